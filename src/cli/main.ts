@@ -1,0 +1,47 @@
+import { type ArgsDef, type CommandDef, renderUsage, runCommand } from "citty";
+import { VERSION } from "../core/build.ts";
+import { codeOf, messageOf, USAGE, UserError } from "../core/errors.ts";
+import { checkArguments } from "./arguments.ts";
+import { consola, isColoured, print } from "./output.ts";
+
+const root: CommandDef = {
+  meta: { name: "unbound-agy", version: VERSION, description: "A guard for Google's Antigravity agent" },
+  subCommands: {},
+};
+
+async function showHelp(name: string, command: CommandDef): Promise<void> {
+  const usage = await renderUsage({ ...command, meta: { ...command.meta, name, version: VERSION } });
+  await print(`${(isColoured(process.stdout) ? usage : Bun.stripANSI(usage)).replace(/ +$/gm, "").trimEnd()}\n`);
+}
+
+async function dispatch(name: string, command: CommandDef, words: string[]): Promise<unknown> {
+  const [first, ...rest] = words;
+  const subCommands = command.subCommands as Record<string, () => Promise<CommandDef>> | undefined;
+  if (subCommands) {
+    if (first === undefined || ["--help", "-h", "help"].includes(first)) return showHelp(name, command);
+    const load = Object.hasOwn(subCommands, first) ? subCommands[first] : undefined;
+    if (load) return dispatch(`${name} ${first}`, await load(), rest);
+    const names = Object.keys(subCommands).join(", ");
+    throw new UserError(`\`${name}\` needs one of these commands first: ${names}.`, `See \`${name} --help\`.`, USAGE);
+  }
+  const options = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
+  if (options.includes("--help") || options.includes("-h")) return showHelp(name, command);
+  const { rawArgs, values } = checkArguments(name, (command.args ?? {}) as ArgsDef, words);
+  return runCommand(command, { rawArgs, data: values });
+}
+
+/** Runs a person's command. A command sets `process.exitCode`, or throws a UserError, which is caught here alone. */
+export async function runCli(words: string[]): Promise<void> {
+  // A reader that has seen enough, such as `head`, is no error. A command with work to finish adds its own listener.
+  process.stdout.on("error", (error) => {
+    if (codeOf(error) === "EPIPE" && process.stdout.listenerCount("error") === 1) process.exit();
+  });
+  try {
+    if (words[0] === "--version" || words[0] === "-v") await print(`${VERSION}\n`);
+    else await dispatch("unbound-agy", root, words);
+  } catch (error) {
+    const known = error instanceof UserError ? error : undefined;
+    consola.error([messageOf(error), known?.next].filter(Boolean).join("\n"));
+    process.exitCode = known?.exitCode ?? 1;
+  }
+}

@@ -1,0 +1,47 @@
+/** One way to read an MCP call's name. `config` is the server's entry in agy's settings, without its secrets. */
+export interface McpTarget {
+  server: string;
+  tool: string;
+  config?: { url?: string; command?: string; args?: string[]; type?: string };
+}
+
+/** What a file tool would do to its file. It is for local rules only and never leaves the process. */
+export interface FileChange {
+  content?: string;
+  replacements?: { from: string; to: string }[];
+}
+
+/** What a tool call does. Paths are absolute wherever the payload allows it, in the payload's own slash style. */
+export type Intent =
+  /** `input` is typed into a live process, which may or may not be a shell. */
+  | { kind: "run"; command: string; language: "shell" | "input" | "python" }
+  /** `list` sees only names; `search` sees the contents of everything below its paths. */
+  | { kind: "read"; paths: string[]; access: "file" | "list" | "search"; query?: string }
+  | { kind: "write"; paths: string[]; change: FileChange; edit?: { instruction: string; language?: string } }
+  /** More than one target means that the name is ambiguous, so each has to be judged. */
+  | { kind: "mcp"; targets: McpTarget[]; input: unknown }
+  | { kind: "permission"; request: string; target: string; reason: string }
+  /** Any other tool. `passive` ones are known to change nothing and to send nothing out. */
+  | { kind: "other"; passive: boolean }
+  /** A tool that runs or writes, whose arguments are not where they should be. */
+  | { kind: "unreadable"; problem: string };
+
+/** What the agent wants to do, in our words, with the tool's own name and arguments (display text aside). */
+export type Action = Intent & {
+  tool: string;
+  args: Record<string, unknown>;
+  cwd: string | undefined;
+  workspaces: string[];
+};
+
+/** An Action and its place in a conversation. */
+export interface Call {
+  /** The same before and after the tool runs. */
+  id: string;
+  conversation: string;
+  step: number | undefined;
+  action: Action;
+}
+
+/** The longest command that is judged, in bytes. A longer one is denied, never judged on a part. */
+export const MAX_COMMAND_BYTES = 1024 * 1024;

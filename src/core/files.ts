@@ -1,0 +1,108 @@
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { attempt, codeOf } from "./errors.ts";
+
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+
+// A thrown error costs more than the look-up, and most files that a hook looks for are absent.
+function exists(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+/** Opens a regular file for `read`, never blocking on a FIFO or device. Undefined if there is no such file. */
+export function withFile<T>(path: string, read: (fd: number, size: number) => T): T | undefined {
+  let fd: number;
+  try {
+    if (!exists(path)) return undefined;
+    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+  try {
+    const stats = fstatSync(fd);
+    if (!stats.isFile()) throw new Error("it is not a regular file");
+    return read(fd, stats.size);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** A file's bytes, or undefined if it is absent. Throws if it is unreadable, not a regular file or over 16 MiB. */
+export function readBytes(path: string): Buffer | undefined {
+  return withFile(path, (fd, size) => {
+    if (size > MAX_FILE_BYTES) throw new Error("it is larger than 16 MiB");
+    return readFileSync(fd);
+  });
+}
+
+/** As `readBytes`, decoded as UTF-8 without a byte-order mark. */
+export function readText(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && new TextDecoder().decode(bytes);
+}
+
+/** Up to `length` bytes of an open file, from `position`. */
+export function readRange(fd: number, position: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.subarray(0, readSync(fd, bytes, 0, length, position));
+}
+
+/** The names in a folder, sorted; none if it can't be listed. */
+export function listFolder(folder: string): string[] {
+  return attempt(() => (exists(folder) ? readdirSync(folder).sort() : undefined)) ?? [];
+}
+
+/** Creates a folder, and any above it, that only this user can enter. */
+export function makePrivateFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+}
+
+/** Runs `create`, and once more after making the file's folder if that is what it lacked. */
+function inFolder(path: string, create: () => void): void {
+  try {
+    create();
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT") throw error;
+    makePrivateFolder(dirname(path));
+    create();
+  }
+}
+
+/** Replaces a private file in one step, so that a reader sees the old content or the new. */
+export function writePrivate(path: string, content: string | Uint8Array): void {
+  const staged = `${path}.${crypto.randomUUID()}.tmp`;
+  try {
+    inFolder(staged, () => writeFileSync(staged, content, { mode: 0o600, flag: "wx" }));
+    renameSync(staged, path);
+  } catch (error) {
+    rmSync(staged, { force: true });
+    throw error;
+  }
+}
+
+/** Appends to a private file in one write, so that concurrent lines never mix. */
+export function appendPrivate(path: string, text: string): void {
+  const { O_WRONLY, O_APPEND, O_CREAT, O_NONBLOCK } = constants;
+  inFolder(path, () => {
+    const fd = openSync(path, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK, 0o600);
+    try {
+      writeFileSync(fd, text);
+    } finally {
+      closeSync(fd);
+    }
+  });
+}

@@ -1,0 +1,24 @@
+import * as v from "valibot";
+import { attempt } from "./errors.ts";
+import { readText } from "./files.ts";
+
+/** Whether a value is a JSON object. */
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A field that counts as absent when it has the wrong shape, so that one odd field never costs the rest. */
+export function lenient<S extends v.GenericSchema>(schema: S) {
+  return v.fallback(v.optional(schema), undefined);
+}
+
+/** JSON text of the given shape, or undefined if it is anything else. */
+export function parseJson<S extends v.GenericSchema>(schema: S, text: string): v.InferOutput<S> | undefined {
+  return attempt(() => v.parse(schema, JSON.parse(text)));
+}
+
+/** A JSON file of the given shape, or undefined if it is absent, unreadable or anything else. */
+export function readJson<S extends v.GenericSchema>(schema: S, path: string): v.InferOutput<S> | undefined {
+  const text = attempt(() => readText(path));
+  return text === undefined ? undefined : parseJson(schema, text);
+}

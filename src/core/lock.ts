@@ -1,0 +1,74 @@
+import { mkdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt, codeOf } from "./errors.ts";
+import { listFolder } from "./files.ts";
+
+// A lock is a folder that holds one file, named after its owner. Renaming a folder onto a full one fails, and
+// evicting a dead owner removes that owner's file alone, so two takers can never both win.
+
+const HEARTBEAT_MS = 1_000;
+const STALE_MS = 15_000;
+
+export interface Lock {
+  /** False once the lock was removed, or taken over because this process stood still. */
+  isHeld(): boolean;
+  release(): void;
+}
+
+/** Whether a process of this user has that id. */
+export function isRunning(pid: number): boolean {
+  return attempt(() => process.kill(pid, 0)) === true;
+}
+
+function isLive(lock: string, owner: string): boolean {
+  const touched = statSync(join(lock, owner), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Math.abs(Date.now() - touched) < STALE_MS && isRunning(Number(owner));
+}
+
+/** The id of the live process that holds a lock, if any does. */
+export function lockOwner(lock: string): number | undefined {
+  const owner = listFolder(lock).find((name) => isLive(lock, name));
+  return owner === undefined ? undefined : Number(owner);
+}
+
+/** Takes a lock unless a live process has it. The folder above it must exist. */
+export function tryLock(lock: string): Lock | undefined {
+  for (const owner of listFolder(lock)) {
+    if (isLive(lock, owner)) return undefined;
+    rmSync(join(lock, owner), { force: true });
+  }
+  // Windows can't rename onto a folder, even an empty one.
+  const removeIfEmpty = () => attempt(() => rmdirSync(lock));
+  removeIfEmpty();
+
+  const staged = `${lock}.${crypto.randomUUID()}.tmp`;
+  mkdirSync(staged, 0o700);
+  try {
+    writeFileSync(join(staged, String(process.pid)), "", { mode: 0o600 });
+    renameSync(staged, lock);
+  } catch (error) {
+    rmSync(staged, { recursive: true, force: true });
+    if (["ENOTEMPTY", "EEXIST", "EPERM"].includes(codeOf(error) ?? "")) return undefined;
+    throw error;
+  }
+
+  const mine = join(lock, String(process.pid));
+  const heartbeat = setInterval(() => attempt(() => utimesSync(mine, new Date(), new Date())), HEARTBEAT_MS).unref();
+  return {
+    isHeld: () => attempt(() => statSync(mine)) !== undefined,
+    release() {
+      clearInterval(heartbeat);
+      rmSync(mine, { force: true });
+      removeIfEmpty();
+    },
+  };
+}
+
+/** Waits for a lock until `deadline`, a time in epoch milliseconds. */
+export async function waitForLock(lock: string, deadline: number): Promise<Lock | undefined> {
+  for (;;) {
+    const taken = tryLock(lock);
+    if (taken || Date.now() >= deadline) return taken;
+    await Bun.sleep(20);
+  }
+}

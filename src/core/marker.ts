@@ -1,0 +1,41 @@
+import * as v from "valibot";
+import { messageOf } from "./errors.ts";
+import { readText } from "./files.ts";
+import { paths } from "./paths.ts";
+
+/** The fleet marker's own keys. The admin's rules stand beside them, and policy/ reads those. */
+export const MARKER_ENTRIES = {
+  tool_type: v.optional(v.string()),
+  api_key_set: v.optional(v.boolean()),
+  device_id: v.nullish(v.string()),
+  /** Written by `mdm install`. */
+  managed: v.optional(v.boolean()),
+  gateway_url: v.optional(v.string()),
+  backend_url: v.optional(v.string()),
+  proxy: v.optional(v.string()),
+  ca_file: v.optional(v.string()),
+};
+
+const MarkerSchema = v.object(MARKER_ENTRIES);
+
+export type Marker = v.InferOutput<typeof MarkerSchema>;
+
+/** The fleet marker. It is empty on a device without one, and empty with a `problem` if it is broken. */
+export function readMarker(): { marker: Marker; problem?: string } {
+  try {
+    const text = readText(paths.fleetMarker);
+    return { marker: text?.trim() ? v.parse(MarkerSchema, Bun.JSONC.parse(text)) : {} };
+  } catch (error) {
+    return { marker: {}, problem: `${paths.fleetMarker} can't be used: ${messageOf(error)}` };
+  }
+}
+
+/** Whether an admin runs this device, so that nothing a user sets may loosen enforcement. */
+export function isManaged(marker: Marker): boolean {
+  return marker.managed === true || marker.gateway_url !== undefined;
+}
+
+/** Whether a gateway takes the place of the `standard` rules. On a managed device only the admin's can. */
+export function gatewayReplacesStandard(keyIsStored: boolean, marker: Marker): boolean {
+  return keyIsStored && (!isManaged(marker) || marker.gateway_url !== undefined);
+}

@@ -1,0 +1,55 @@
+import { join } from "node:path";
+
+const EXECUTABLE = process.platform === "win32" ? "unbound-agy.exe" : "unbound-agy";
+
+/** Where everything lives for the user of one home folder. */
+export interface Paths {
+  home: string;
+  /** agy's root, and the global hooks file in it. */
+  gemini: string;
+  hooksFile: string;
+  unbound: string;
+  executable: string;
+  /** Shared with other Unbound tools. */
+  config: string;
+  /** Everything else of ours. */
+  state: string;
+  userPolicy: string;
+  fleetMarker: string;
+  fleetExecutable: string;
+}
+
+/** The paths for a home folder. */
+export function pathsFor(home: string): Paths {
+  const gemini = join(home, ".gemini");
+  const unbound = join(home, ".unbound");
+  const state = join(unbound, "antigravity");
+  return {
+    home,
+    gemini,
+    hooksFile: join(gemini, "config/hooks.json"),
+    unbound,
+    executable: join(unbound, "bin", EXECUTABLE),
+    config: join(unbound, "config.json"),
+    state,
+    userPolicy: join(state, "policy.json"),
+    // No variable moves these two: they are the admin's.
+    fleetMarker: "/etc/unbound/antigravity.policy.json",
+    fleetExecutable: "/opt/unbound/antigravity/unbound-agy",
+  };
+}
+
+/** The current user's paths. node:os is loaded only if the variable is missing, as it costs every hook 0.2 ms. */
+export const paths: Paths = pathsFor(
+  process.env[process.platform === "win32" ? "USERPROFILE" : "HOME"] || process.getBuiltinModule("node:os").homedir(),
+);
+
+/** A path inside the state folder. */
+export function statePath(...parts: string[]): string {
+  return join(paths.state, ...parts);
+}
+
+/** A path as people write it, with `~` for the home folder. */
+export function tilde(path: string): string {
+  return path.startsWith(`${paths.home}/`) ? `~${path.slice(paths.home.length)}` : path;
+}

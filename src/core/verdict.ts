@@ -1,0 +1,59 @@
+export type Decision = "allow" | "ask" | "deny";
+
+/** Why a call could not be judged as it should have been. */
+export type Cause =
+  | "timeout"
+  | "paused"
+  | "dns"
+  | "connection"
+  | "proxy"
+  | "tls"
+  | "redirect"
+  | "key-rejected"
+  | "rate-limited"
+  | "too-large"
+  | "no-route"
+  | "http-error"
+  | "bad-answer"
+  | "no-key"
+  | "bad-config"
+  | "bad-payload"
+  | "crash";
+
+export interface Failure {
+  cause: Cause;
+  /** A clause for people, such as "the gateway answered 500". */
+  detail: string;
+}
+
+/** What is to happen to an Action, why, and who said so. */
+export interface Verdict {
+  decision: Decision;
+  /** `hook` is this program's own limits and fallbacks, as opposed to anyone's policy. */
+  by: "local" | "gateway" | "hook";
+  /** What the model is told. Every ask and deny has one. */
+  reason?: string;
+  /** The local rule's id, the policy file it came from, and the part of the action that it matched. */
+  rule?: string;
+  source?: string;
+  match?: string;
+  /** What `rule` would have decided, had audit mode been off. */
+  audit?: Decision;
+  /** The gateway's id for this decision. */
+  trace?: string;
+  failure?: Failure;
+}
+
+const STRICTNESS: Record<Decision, number> = { allow: 0, ask: 1, deny: 2 };
+
+/** Whether `a` stops more than `b` does. */
+export function isStricter(a: Decision, b: Decision): boolean {
+  return STRICTNESS[a] > STRICTNESS[b];
+}
+
+/** The stricter verdict, or `later` of two equals. What the other knows of failures and audits is kept. */
+export function strictest(earlier: Verdict, later: Verdict): Verdict {
+  const [winner, other] = isStricter(earlier.decision, later.decision) ? [earlier, later] : [later, earlier];
+  const audited = other.audit && !winner.rule && { audit: other.audit, rule: other.rule };
+  return { trace: other.trace, ...audited, ...winner, failure: winner.failure ?? other.failure };
+}

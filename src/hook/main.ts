@@ -1,0 +1,1 @@
+export async function runHook(_event: string): Promise<void> {}

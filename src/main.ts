@@ -1,0 +1,12 @@
+// Each branch loads only its own code: a hook must not pay for the command line's libraries.
+const [command, event] = process.argv.slice(2);
+
+if (command === "hook" && event !== undefined && !event.startsWith("-")) {
+  await (await import("./hook/main.ts")).runHook(event);
+} else if (command === "relay") {
+  await (await import("./relay/main.ts")).runRelay();
+} else {
+  await (await import("./cli/main.ts")).runCli(process.argv.slice(2));
+}
+
+export {};

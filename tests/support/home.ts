@@ -1,0 +1,78 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { attempt } from "../../src/core/errors.ts";
+import { listFolder } from "../../src/core/files.ts";
+import { pathsFor } from "../../src/core/paths.ts";
+import { binary, scratchRoot } from "./binary.ts";
+import { onCleanup } from "./cleanup.ts";
+import { execute } from "./process.ts";
+
+/** The key that the stand-in gateway accepts. */
+export const KEY = "test-key-4f9d2c7a81b3";
+
+/** A scratch home with a project in it. It goes, with its relay, when the test ends. */
+export function scratchHome(name = "home") {
+  const root = realpathSync(mkdtempSync(join(scratchRoot(), "h")));
+  const dir = join(root, name);
+  const workspace = join(dir, "project");
+  mkdirSync(workspace, { recursive: true });
+  const paths = pathsFor(dir);
+  const system = process.platform === "win32" ? { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot } : {};
+  const env = { PATH: "/usr/bin:/bin", ...system, HOME: dir, USERPROFILE: dir };
+  let step = 0;
+
+  const home = {
+    root,
+    dir,
+    workspace,
+    paths,
+    env,
+    /** Writes text, or any other value as JSON, at a path relative to the home. */
+    write(path, content, mode) {
+      const file = resolve(dir, path);
+      mkdirSync(dirname(file), { recursive: true });
+      const raw = typeof content === "string" || content instanceof Uint8Array;
+      writeFileSync(file, raw ? content : JSON.stringify(content), { mode });
+      return file;
+    },
+    read: (path) => readFileSync(resolve(dir, path), "utf8"),
+    json: (path) => JSON.parse(home.read(path)),
+    exists: (path) => existsSync(resolve(dir, path)),
+    /** Stores a key and a gateway, as `install` would. */
+    connect: (url, key = KEY) => home.write(paths.config, { api_key: key, gateway_url: url }, 0o600),
+    /** Runs the compiled executable. */
+    async run(args, options = {}) {
+      return execute([await binary(), ...args], { cwd: workspace, ...options, env: { ...env, ...options.env } });
+    },
+    /** A payload as a current agy sends it. */
+    payload: (tool, args, extra = {}) => ({
+      conversationId: "conversation-1",
+      stepIdx: ++step,
+      modelName: "gemini-test",
+      workspacePaths: [workspace],
+      ...(tool && { toolCall: { name: tool, args } }),
+      ...extra,
+    }),
+    command: (line, extra) => home.payload("run_command", { CommandLine: line }, extra),
+    /** Runs one hook straight from the executable. `reply` is what it printed, parsed. */
+    async hook(event, payload, options = {}) {
+      const stdin = typeof payload === "string" ? payload : JSON.stringify(payload);
+      const result = await home.run(["hook", event], { stdin, ...options });
+      const reply = result.stdout ? JSON.parse(result.stdout) : undefined;
+      return { ...result, reply, decision: reply?.decision ?? "silent" };
+    },
+    journal() {
+      const folder = join(paths.state, "journal");
+      const text = listFolder(folder).map((file) => readFileSync(join(folder, file), "utf8"));
+      return Bun.JSONL.parse(text.join(""));
+    },
+    relayPid: () => Number(listFolder(join(paths.state, "relay.lock"))[0]) || undefined,
+  };
+
+  onCleanup(() => {
+    const pid = home.relayPid();
+    if (pid && pid !== process.pid) attempt(() => process.kill(pid, "SIGKILL"));
+    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  });
+  return home;
+}
