@@ -34,7 +34,7 @@ HELP
 
 # Takes what failed, the next step and, optionally, an exit code.
 fail() {
-  printf '✖ %s\n  Nothing was installed. %s\n' "$1" "$2" >&2
+  printf '✖ %s\n  Nothing was changed. %s\n' "$1" "$2" >&2
   exit "${3:-1}"
 }
 

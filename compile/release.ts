@@ -1,0 +1,84 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { packageManager } from "../package.json";
+import { VERSION } from "../src/core/build.ts";
+import { messageOf, UserError } from "../src/core/errors.ts";
+import { serviceUrl } from "../src/core/url.ts";
+import { compile } from "./compile.ts";
+import { writeRelease } from "./release-folder.ts";
+import { runtimeFor } from "./runtime.ts";
+import { assetName, executableName, TARGETS, type Target } from "./targets.ts";
+
+const USAGE = `Usage: bun run release [--target T]... [--outdir D] [--release-url U] [--gateway-url U] [--backend-url U]
+Targets: ${TARGETS.join(", ")}`;
+
+function chosenTargets(names: string[] | undefined): readonly Target[] {
+  const unknown = names?.find((name) => !TARGETS.some((target) => target === name));
+  if (unknown !== undefined) throw new UserError(`There is no target "${unknown}".\n${USAGE}`);
+  return TARGETS.filter((target) => names?.includes(target) ?? true);
+}
+
+function checkedUrl(flag: string, text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  const { url, problem } = serviceUrl(text);
+  if (problem) throw new UserError(`${flag} ${problem}.`);
+  return url;
+}
+
+async function pack(target: Target, urls: { gatewayUrl?: string; backendUrl?: string }): Promise<Uint8Array> {
+  const executablePath = await runtimeFor(target);
+  const outfile = join(import.meta.dir, `../.cache/release-${process.pid}`, executableName("unbound-agy", target));
+  try {
+    await compile({ outfile, ...urls, cross: { target: `bun-${target}`, executablePath } });
+    const packed = Bun.gzipSync(await Bun.file(outfile).bytes(), { library: "libdeflate", level: 9 });
+    console.log(`Built ${assetName(target)} (${Math.round(packed.length / 1e6)} MB)`);
+    return packed;
+  } finally {
+    rmSync(join(outfile, ".."), { recursive: true, force: true });
+  }
+}
+
+async function release(): Promise<void> {
+  const { values } = parseArgs({
+    options: {
+      target: { type: "string", multiple: true },
+      outdir: { type: "string", default: join(import.meta.dir, "../dist/release") },
+      "release-url": { type: "string" },
+      "gateway-url": { type: "string" },
+      "backend-url": { type: "string" },
+      help: { type: "boolean", short: "h" },
+    },
+  });
+  if (values.help) return console.log(USAGE);
+  if (packageManager !== `bun@${Bun.version}`) {
+    throw new UserError(`A release needs ${packageManager}. Run: "$(compile/pinned-bun.sh)" compile/release.ts`);
+  }
+  const { outdir } = values;
+  const targets = chosenTargets(values.target);
+  const url = checkedUrl("--release-url", values["release-url"]);
+  const gatewayUrl = checkedUrl("--gateway-url", values["gateway-url"]);
+  const backendUrl = checkedUrl("--backend-url", values["backend-url"]);
+
+  await writeRelease({ outdir, targets, url, pack: (target) => pack(target, { gatewayUrl, backendUrl }) });
+
+  console.log(`Wrote release ${VERSION} to ${outdir}`);
+  for (const target of TARGETS) {
+    // It may hold another version or another tenant's gateway, so the scripts must not vouch for it.
+    if (!targets.includes(target) && existsSync(join(outdir, assetName(target)))) {
+      console.log(`! ${assetName(target)} is from an earlier run and is not in SHA256SUMS. Add --target ${target}.`);
+    }
+  }
+  console.log(
+    url
+      ? `Serve the folder at ${url}, then install from ${url}/install.sh`
+      : "! No --release-url was given, so the scripts need UNBOUND_AGY_RELEASE_URL.",
+  );
+}
+
+try {
+  await release();
+} catch (error) {
+  console.error(error instanceof AggregateError ? error : `✖ ${messageOf(error)}`);
+  process.exit(1);
+}
