@@ -1,0 +1,124 @@
+// The stand-in agy's turns. See agy-cli.ts for its script.
+import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fire } from "./agy-hooks.ts";
+
+const USAGE = { input_tokens: 100, output_tokens: 10, thinking_tokens: 4, cache_read_tokens: 0, total_tokens: 110 };
+const write = (text) => new Promise((resolve) => process.stdout.write(text, resolve));
+
+export function openConversation(folder, script, since) {
+  const logFile = join(folder, "log.jsonl");
+  const log = (kind, entry) => appendFileSync(logFile, `${JSON.stringify({ kind, ...entry })}\n`);
+  const pastTurns = () => Bun.JSONL.parse(readFileSync(logFile, "utf8")).filter(({ kind }) => kind === "turn");
+
+  function begin(args, flags, groups) {
+    const streams = flags["output-format"] === "stream-json";
+    const remembered = !script.forgets && pastTurns().some((turn) => turn.conversation === flags.conversation);
+    if (flags.conversation && !remembered) console.error(`warning: conversation "${flags.conversation}" not found`);
+    const id = remembered ? flags.conversation : crypto.randomUUID();
+    let index = remembered ? 100 * pastTurns().length : 0;
+    let [response, prompt, fields, started] = ["", "", {}, false];
+
+    const emit = (event, body, top) => streams && write(`${JSON.stringify({ event, ...top, [event]: body })}\n`);
+    const update = (step_index, state, step_type, rest) =>
+      emit("step_update", { conversation_id: id, step_index, state, step_type, ...rest });
+    const hook = (event, extra) => {
+      const payload = {
+        conversationId: id,
+        workspacePaths: flags["add-dir"],
+        transcriptPath: join(process.env.HOME, ".gemini/antigravity-cli/brain", id, "transcript.jsonl"),
+        ...(since("1.1.2") && { modelName: flags.model ?? "swift-1" }),
+        ...(since("1.4.7") && { lastUserInput: prompt }),
+      };
+      return fire(groups(), event, { ...payload, ...extra }, { env: process.env });
+    };
+    // As in the real one, a result's usage is the whole conversation's.
+    const finish = (rest) =>
+      streams
+        ? emit("result", { conversation_id: id, status: "SUCCESS", response, usage: { total_tokens: 9e6 }, ...rest })
+        : write(response);
+
+    for (const signal of ["SIGINT", "SIGTERM"]) {
+      process.on(signal, async () => {
+        if (script.stubborn) return;
+        await finish({ status: "ERROR", error: "interrupted" });
+        process.exit(1);
+      });
+    }
+
+    /** False if agy refused the tool, which ends the turn. */
+    async function callTool({ tool, args = {}, fails, refused, conversation }) {
+      const at = index++;
+      const show = (state, rest) =>
+        conversation ||
+        update(at, state, "tool", { tool_name: tool, tool_info: { name: tool, parameters: args, ...rest } });
+      const payload = { conversationId: conversation ?? id, stepIdx: at, toolCall: { name: tool, args } };
+      await show("ACTIVE");
+      const { outcome, reason, ran: hooksRun } = await hook("PreToolUse", payload);
+      const denied = ["deny", "failed"].includes(outcome) && script.hooks !== "unheeded";
+      const unasked = !denied && !flags["dangerously-skip-permissions"] && (refused || outcome === "force_ask");
+      log("call", { tool, args, outcome, reason, hooksRun, ran: !denied && !unasked });
+      if (unasked) {
+        await show("ERROR", { error: { message: "permission denied" } });
+        console.error('jetski: a tool required the "command" permission that headless mode cannot prompt for.');
+        fields.denied_actions = [{ action: "command", display_name: "Bash" }];
+      } else if (denied) await show("ERROR", { error: { message: `tool call denied by pre-tool hook: ${reason}` } });
+      else {
+        if (args.TargetFile && !fails) writeFileSync(args.TargetFile, args.CodeContent ?? "");
+        await hook("PostToolUse", { ...payload, error: fails ?? "" });
+        await (fails ? show("ERROR", { error: { message: fails } }) : show("DONE", { output: "ok" }));
+      }
+      return !unasked;
+    }
+
+    // Both kinds leave agy's process group, ignore gentle signals and hold its pipes. A daemon's parent is gone too.
+    async function spawn(kind) {
+      const file = join(folder, `pid-${crypto.randomUUID()}`);
+      const stay = `trap '' INT TERM; echo $$ > "$0"; exec sleep 100`;
+      const command = kind === "daemon" ? ['/bin/sh -c "$1" "$0" &', file, stay] : [stay, file];
+      const env = kind === "daemon" ? process.env : { PATH: process.env.PATH };
+      Bun.spawn(["/bin/sh", "-c", ...command], { env, detached: true, stdout: "inherit", stderr: "inherit" });
+      while (!existsSync(file) || !readFileSync(file, "utf8")) await Bun.sleep(5);
+      log("spawn", { pid: Number(readFileSync(file, "utf8")) });
+    }
+
+    async function play(step) {
+      if (step.tool) return callTool(step);
+      if (step.say) {
+        response += step.say;
+        await update(index, "ACTIVE", "agent_response", { text_delta: step.say.slice(0, 3) });
+        await update(index++, "DONE", "agent_response", { text_delta: step.say.slice(3), usage: USAGE });
+      }
+      if (step.stderr) process.stderr.write(`${step.stderr}\n`);
+      if (step.raw) for (let left = step.times ?? 1; left > 0; left--) await write(step.raw);
+      if (step.spawn) await spawn(step.spawn);
+      if (step.sleep) await Bun.sleep(step.sleep);
+      while (step.waitFor && !existsSync(step.waitFor)) await Bun.sleep(10);
+      if (step.exit !== undefined) process.exit(step.exit);
+      conversation.exitCode = step.exitCode ?? conversation.exitCode;
+      Object.assign(fields, step.result);
+      return true;
+    }
+
+    const conversation = {
+      exitCode: 0,
+      async turn(text) {
+        const turns = script.turns ?? [script.steps ?? [{ say: "Hello.\n" }]];
+        const steps = turns[pastTurns().length] ?? turns.at(-1);
+        [response, prompt, fields] = ["", text, {}];
+        const files = flags["add-dir"].flatMap((dir) => readdirSync(dir, { recursive: true }).map((f) => join(dir, f)));
+        log("turn", { prompt, args, cwd: process.cwd(), pid: process.pid, conversation: id, groups: groups(), files });
+        if (!started) await emit("init", {}, { conversation_id: id });
+        started = true;
+        const first = index++;
+        await update(first, "DONE", "user_input");
+        const gate = since("1.1.0") && (await hook("PreInvocation", { invocationNum: 0, initialNumSteps: first }));
+        if (gate?.outcome !== "terminate") for (const step of steps) if (!(await play(step))) break;
+        if (since("1.1.10")) await hook("Stop", {});
+        await finish(fields);
+      },
+    };
+    return conversation;
+  }
+  return { log, begin };
+}
