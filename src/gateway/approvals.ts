@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import * as v from "valibot";
+import type { Call } from "../core/action.ts";
+import { digest } from "../core/digest.ts";
+import { isObject } from "../core/json.ts";
+import type { Verdict } from "../core/verdict.ts";
+import { type Approval, ApprovalSchema, reasonOf, resultOf } from "./answer.ts";
+import type { Connection } from "./connection.ts";
+import type { Transport } from "./http.ts";
+import { accountFile, fact } from "./memory.ts";
+import { pausedFor } from "./pause.ts";
+
+export const HOLD_LIFE_MS = 4 * 3_600_000;
+const POLL_EVERY_MS = 3_000;
+const LONGEST_WAIT_MS = 99_500;
+
+/** What the model is told of a call that waits for a person. */
+export const ON_HOLD =
+  "This is a hold, not a refusal: a person has been asked to approve this call. " +
+  "Repeat the identical call, with the same arguments, to wait for their answer. Do not work around it.";
+
+const PENDING: Verdict = { decision: "deny", by: "gateway", reason: `The approval is still pending. ${ON_HOLD}` };
+
+function inKeyOrder(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(inKeyOrder);
+  if (!isObject(value)) return value;
+  return {
+    keys: Object.keys(value)
+      .sort()
+      .map((key) => [key, inKeyOrder(value[key])]),
+  };
+}
+
+const holdsOf = (connection: Connection, call: Call) => accountFile(connection, `holds/${digest(call.conversation)}`);
+
+// A repeat has a new id and step, so a hold goes by everything else.
+function holdOn(connection: Connection, call: Call) {
+  const { tool, cwd, args } = call.action;
+  const file = `${holdsOf(connection, call)}/${digest(tool, cwd, inKeyOrder(args))}.json`;
+  return fact(file, v.object({ approvals: v.array(ApprovalSchema), at: v.number() }));
+}
+
+/** Remembers that a call waits for these approvals. */
+export function hold(connection: Connection, call: Call, approvals: Approval[]): void {
+  holdOn(connection, call).set({ approvals, at: Date.now() });
+}
+
+/** If a call repeats a held one, waits for the person's answer. Otherwise undefined. */
+export async function awaitApproval(
+  connection: Connection,
+  call: Call,
+  transport: Transport,
+): Promise<Verdict | undefined> {
+  // Most conversations hold nothing, and need not have their arguments hashed.
+  if (!existsSync(holdsOf(connection, call))) return undefined;
+  const held = holdOn(connection, call);
+  const { approvals = [], at = 0 } = held.get() ?? {};
+  if (Date.now() - at > HOLD_LIFE_MS) return undefined;
+  if (pausedFor(connection.url) !== undefined) return PENDING;
+
+  const end = Date.now() + LONGEST_WAIT_MS;
+  for (let next = Date.now(); next < end; next = Math.max(next + POLL_EVERY_MS, Date.now())) {
+    await Bun.sleep(next - Date.now());
+    const request = { path: "/v1/hooks/pretool/approval-status", deadline: Math.min(end, Date.now() + 10_000) };
+    const outcomes = await Promise.all(approvals.map((body) => transport(connection, { ...request, body })));
+    const answers = outcomes.map((outcome) => resultOf(outcome).answer);
+
+    const refusal = answers.find((answer) => answer?.decision === "deny");
+    if (refusal) {
+      held.clear();
+      return { decision: "deny", by: "gateway", reason: reasonOf(refusal, "The approval was refused.", connection) };
+    }
+    if (answers.every((answer) => answer?.decision === "allow")) {
+      // Only one of two identical calls can remove the hold, so an approval is used once.
+      if (held.clear()) return { decision: "allow", by: "gateway", reason: "A person approved this call." };
+      return {
+        decision: "deny",
+        by: "gateway",
+        reason: "Another call used this approval. Repeat the call to ask again.",
+      };
+    }
+  }
+  return PENDING;
+}

@@ -1,0 +1,62 @@
+import { DEFAULT_GATEWAY_URL } from "../core/build.ts";
+import { type Config, isUsableKey, readConfig, storedKey } from "../core/config.ts";
+import { type Marker, readMarker } from "../core/marker.ts";
+import { serviceUrl } from "../core/url.ts";
+import type { Failure } from "../core/verdict.ts";
+import { failureAction, lastGateway } from "./memory.ts";
+import { type Network, networkFor } from "./network.ts";
+
+/** All that it takes to talk to one gateway as one user. */
+export interface Connection extends Network {
+  url: string;
+  key: string;
+}
+
+export type UrlSource = "fleet" | "config" | "environment" | "remembered" | "built-in";
+
+/** The gateway in force. With neither a `connection` nor a `failure`, this user has none and is meant to have none. */
+export interface Access {
+  connection?: Connection;
+  /** Why there is no connection, when there should be one. */
+  failure?: Failure;
+  url: string;
+  urlSource: UrlSource;
+  keySource?: "stored" | "environment";
+  config: Config;
+  marker: Marker;
+}
+
+/** What is stored wins: the variables count only without a stored key, so a repository can't collect or void it. */
+export function resolveConnection(): Access {
+  const { config, problem: configProblem } = readConfig();
+  const { marker } = readMarker();
+  const stored = storedKey(config);
+  const key = stored ?? process.env.UNBOUND_API_KEY?.trim();
+  const last = key ? undefined : lastGateway.get();
+
+  const candidates: [UrlSource, string | null | undefined][] = [
+    ["fleet", marker.gateway_url],
+    ["remembered", last?.url],
+    ["environment", stored ? undefined : process.env.UNBOUND_GATEWAY_URL],
+    ["config", config.gateway_url],
+  ];
+  const [urlSource, text] = candidates.find(([, candidate]) => candidate) ?? ["built-in", DEFAULT_GATEWAY_URL];
+  const { url = "", problem: urlProblem } = serviceUrl(text ?? "");
+  const access: Access = {
+    url,
+    urlSource,
+    config,
+    marker,
+    keySource: key ? (stored ? "stored" : "environment") : undefined,
+  };
+  const failing = (cause: Failure["cause"], detail: string): Access => ({ ...access, failure: { cause, detail } });
+
+  if (!key) {
+    if (configProblem) return failing("bad-config", configProblem);
+    const expected = urlSource === "fleet" || last !== undefined || failureAction(url).get() === "block";
+    return expected ? failing("no-key", "the API key is missing") : access;
+  }
+  if (urlProblem) return failing("bad-config", `the gateway URL (from the ${urlSource}) ${urlProblem}`);
+  if (!isUsableKey(key)) return failing("bad-config", "the API key holds spaces or other characters that no key has");
+  return { ...access, connection: { url, key, ...networkFor(url, marker) } };
+}

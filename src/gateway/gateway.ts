@@ -1,0 +1,87 @@
+import type { Call } from "../core/action.ts";
+import { type Failure, strictest, type Verdict } from "../core/verdict.ts";
+import { type Answer, learnFrom, type Result, reasonOf } from "./answer.ts";
+import { awaitApproval, hold, ON_HOLD } from "./approvals.ts";
+import { verdictOnFailure } from "./failure.ts";
+import type { Transport } from "./http.ts";
+import { knownProtocol } from "./memory.ts";
+import { negotiate, PROTOCOLS, type Question } from "./negotiate.ts";
+import { clearTimeouts, noteTimeout, pausedFor } from "./pause.ts";
+import type { Caller } from "./protocol.ts";
+
+/** Twelve seconds, less the time to start and to answer. The gateway's classifier alone can take eight. */
+const BUDGET_MS = 11_800;
+
+const PAUSED: Failure = {
+  cause: "paused",
+  detail: "the gateway timed out three times in a row, so it is not waited for during 30 s",
+};
+
+/** Judges over HTTP. Neither method throws for anything that a gateway or network does: a failure is a verdict. */
+export interface Gateway {
+  check(call: Call): Promise<Verdict>;
+  checkPrompt(conversation: string, prompt: string): Promise<Verdict>;
+}
+
+const isHold = (answer?: Answer) => answer?.decision === "approval_required";
+
+/** The gateway of one caller, reached by the given transport. */
+export function openGateway(caller: Caller, transport: Transport): Gateway {
+  const { connection } = caller;
+  const { url } = connection;
+
+  async function ask(requests: Question["requests"]): Promise<Result[]> {
+    const remembered = knownProtocol(url);
+    const known = remembered.get();
+    if (pausedFor(url) !== undefined)
+      return known && requests(PROTOCOLS[known]).length === 0 ? [] : [{ failure: PAUSED }];
+
+    const { results, protocol } = await negotiate({
+      connection,
+      transport,
+      known,
+      requests,
+      deadline: Date.now() + BUDGET_MS,
+    });
+    if (protocol !== known) protocol ? remembered.set(protocol) : remembered.clear();
+    if (results.some(({ failure }) => failure?.cause === "timeout")) noteTimeout(url);
+    else if (results.length > 0) clearTimeouts(url);
+    for (const { answer } of results) if (answer) learnFrom(answer, connection);
+    return results;
+  }
+
+  function verdictOf({ answer, failure }: Result): Verdict {
+    if (failure) return verdictOnFailure(url, failure);
+    const from = { by: "gateway", trace: answer.unbound_trace_id } as const;
+    if (answer.decision === "allow") return { ...from, decision: "allow" };
+    const decision = answer.decision === "ask" ? "ask" : "deny";
+    const fallback = decision === "ask" || isHold(answer) ? "needs a person's approval for this" : "blocks this";
+    return { ...from, decision, reason: reasonOf(answer, `Your organisation's policy ${fallback}.`, connection) };
+  }
+
+  const combine = (results: Result[]): Verdict =>
+    results.map(verdictOf).reduce(strictest, { decision: "allow", by: "local" });
+
+  return {
+    async check(call) {
+      const settled = await awaitApproval(connection, call, transport);
+      if (settled) return settled;
+
+      const results = await ask((protocol) => protocol.callRequests(call, caller));
+      const others = combine(results.filter(({ answer }) => !isHold(answer)));
+      const held = results.filter(({ answer }) => isHold(answer));
+      if (held.length === 0 || others.decision === "deny") return others;
+
+      const approvals = held.flatMap(({ answer }) => answer?.approvalCheck ?? []);
+      if (approvals.length === held.length) hold(connection, call, approvals);
+      const verdict = combine(held);
+      return { ...verdict, reason: `${ON_HOLD}\n\n${verdict.reason}`.slice(0, 2_000).toWellFormed() };
+    },
+
+    async checkPrompt(conversation, prompt) {
+      const verdict = combine(await ask((protocol) => protocol.promptRequests(conversation, prompt, caller)));
+      // agy can't ask about a prompt, and only a denial stops a turn.
+      return verdict.decision === "ask" ? { ...verdict, decision: "allow" } : verdict;
+    },
+  };
+}

@@ -1,0 +1,149 @@
+import { messageOf } from "../core/errors.ts";
+import { waitForLock } from "../core/lock.ts";
+import { statePath } from "../core/paths.ts";
+import type { Failure } from "../core/verdict.ts";
+import type { Connection } from "../gateway/connection.ts";
+import { failureOfStatus, isSuccess, send } from "../gateway/http.ts";
+import { destinationOf, knownProtocol, retryAfter } from "../gateway/memory.ts";
+import { PROTOCOLS } from "../gateway/negotiate.ts";
+import { findProtocol } from "../gateway/probe.ts";
+import type { Parcel, Protocol } from "../gateway/protocol.ts";
+import { drop, remove, type Waiting, waitingFor } from "../journal/spool.ts";
+
+/** Events looked at in one round, which keeps memory flat however full the spool is. */
+const WINDOW = 2_000;
+const MAX_AT_ONCE = 8;
+const REQUEST_MS = 10_000;
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
+
+/** Statuses that are about the gateway or the key. Any other may be about the one event. */
+const GATEWAY_STATUSES: readonly number[] = [401, 408, 429, 502, 503, 504];
+const SUSPECTS_BEFORE_GIVING_UP = 3;
+
+export interface RoundOptions {
+  deadline: number;
+  /** Send everything, even what is waiting for the end of its turn. */
+  flush: boolean;
+  /** Events that failed before, and when each may be tried again, so that none blocks the rest. */
+  deferred: Map<string, { until: number; tries: number }>;
+}
+
+/** `failure` is set if the round ended early, and the gateway should be left alone for a while. */
+export interface Round {
+  settled: number;
+  failure?: Failure;
+}
+
+/** The wait after a number of straight failures: from a second, doubling up to `longest`, with jitter. */
+export function backoff(failures: number, longest: number): number {
+  return Math.min(longest, 1_000 * 2 ** (failures - 1)) * (0.75 + Math.random() / 4);
+}
+
+async function protocolOf(connection: Connection, deadline: number): Promise<Protocol | Failure> {
+  const remembered = knownProtocol(connection.url);
+  const known = remembered.get();
+  if (known) return PROTOCOLS[known];
+  const { protocol, failure } = await findProtocol(connection, Math.min(deadline, Date.now() + REQUEST_MS));
+  if (failure) return failure;
+  remembered.set(protocol);
+  return PROTOCOLS[protocol];
+}
+
+/** Sends one parcel, and removes its events unless they are worth another try. */
+async function deliver(
+  { items, request, settled }: Parcel,
+  protocol: Protocol,
+  connection: Connection,
+  deadline: number,
+): Promise<{ failure: Failure; suspect: boolean } | undefined> {
+  if (!request) return void remove(items);
+  const outcome = await send(connection, { ...request, deadline: Math.min(deadline, Date.now() + REQUEST_MS) });
+  if (outcome.failure) return { failure: outcome.failure, suspect: false };
+  const { status } = outcome;
+  if (isSuccess(status)) {
+    remove(items);
+    return void settled?.("delivered");
+  }
+
+  const failure = failureOfStatus(status);
+  if (outcome.retryAfter) retryAfter(connection).set(Date.now() + Math.min(outcome.retryAfter, LONGEST_RETRY_AFTER_MS));
+  if (failure.cause === "no-route") {
+    // Either the gateway changed its protocol, and the events fit the other, or it lacks only this route.
+    if (request.path === protocol.path || (await findProtocol(connection, deadline)).protocol !== protocol.name) {
+      knownProtocol(connection.url).clear();
+      return { failure, suspect: false };
+    }
+  }
+  if (outcome.retryAfter || status < 400 || GATEWAY_STATUSES.includes(status)) return { failure, suspect: false };
+  if (status >= 500 || status === 403) return { failure, suspect: true };
+  drop(items, "rejected");
+  return void settled?.("rejected");
+}
+
+async function deliverAll(window: Waiting[], connection: Connection, options: RoundOptions): Promise<Round> {
+  const { deadline, deferred } = options;
+  const protocol = await protocolOf(connection, deadline);
+  if ("cause" in protocol) return { settled: 0, failure: protocol };
+
+  const parcels = Iterator.from(protocol.parcels(window, connection, options.flush || window.length === WINDOW));
+  const round: Round = { settled: 0 };
+  let suspects = 0;
+  // One request tests the gateway; each wave that succeeds doubles the next.
+  for (let width = 1; !round.failure && Date.now() < deadline; ) {
+    const wave = Array.from({ length: width }, () => parcels.next().value).filter((parcel) => parcel !== undefined);
+    if (wave.length === 0) break;
+    width = Math.min(width * 2, MAX_AT_ONCE);
+    await Promise.all(
+      wave.map(async (parcel) => {
+        const problem = await deliver(parcel, protocol, connection, deadline);
+        for (const { file } of parcel.items) {
+          const tries = (deferred.get(file)?.tries ?? 0) + 1;
+          if (problem)
+            deferred.set(file, { tries, until: Date.now() + backoff(tries, problem.suspect ? 300_000 : 8_000) });
+          else deferred.delete(file);
+        }
+        suspects = problem ? suspects + 1 : 0;
+        if (!problem) round.settled += parcel.items.length;
+        else if (!problem.suspect || suspects >= SUSPECTS_BEFORE_GIVING_UP) round.failure = problem.failure;
+        if (problem) width = 1;
+      }),
+    );
+  }
+  return round;
+}
+
+/** Delivers the oldest events that are ready. One process does so at a time, so that few are sent twice. */
+export async function drainRound(connection: Connection, options: RoundOptions): Promise<Round> {
+  const destination = destinationOf(connection);
+  if ((retryAfter(connection).get() ?? 0) > Date.now()) return { settled: 0, failure: failureOfStatus(429) };
+  const tries = ({ file }: Waiting) => options.deferred.get(file)?.tries ?? 0;
+  const due = ({ file }: Waiting) => (options.deferred.get(file)?.until ?? 0) <= Date.now();
+  const window = waitingFor(destination).filter(due).take(WINDOW).toArray();
+  if (window.length === 0) return { settled: 0 };
+
+  const lock = await waitForLock(statePath("drain.lock"), options.deadline);
+  if (!lock) return { settled: 0 };
+  try {
+    // Events that keep failing go last. A turn's events keep their order, as its parcel is built from them.
+    const reorder = knownProtocol(connection.url).get() === "antigravity";
+    return await deliverAll(reorder ? window.sort((a, b) => tries(a) - tries(b)) : window, connection, options);
+  } finally {
+    lock.release();
+  }
+}
+
+/** Delivers all that it can before `deadline`, and says how many events are left, and why. It never throws. */
+export async function flushSpool(
+  connection: Connection,
+  deadline: number,
+): Promise<{ left: number; failure?: Failure }> {
+  const options: RoundOptions = { deadline, flush: true, deferred: new Map() };
+  let round: Round;
+  do {
+    round = await drainRound(connection, options).catch((error) => ({
+      settled: 0,
+      failure: { cause: "crash", detail: messageOf(error) } as const,
+    }));
+  } while (round.settled > 0 && !round.failure && Date.now() < deadline);
+  return { left: waitingFor(destinationOf(connection)).reduce((count) => count + 1, 0), failure: round.failure };
+}

@@ -1,0 +1,40 @@
+import { attempt } from "../core/errors.ts";
+import { makePrivateFolder } from "../core/files.ts";
+import { isRunning, lockOwner } from "../core/lock.ts";
+import { paths, statePath } from "../core/paths.ts";
+
+export const RELAY_LOCK: string = statePath("relay.lock");
+export const RELAY_SOCKET: string = statePath("relay.sock");
+
+/** This user's relay, if one is running. */
+export function relayStatus(): { pid: number } | undefined {
+  const pid = attempt(() => lockOwner(RELAY_LOCK));
+  return pid === undefined ? undefined : { pid };
+}
+
+/** Starts a relay unless one is running, and says whether one was. It neither waits nor throws. */
+export function ensureRelay(): boolean {
+  if (relayStatus()) return true;
+  attempt(() => {
+    makePrivateFolder(paths.state);
+    // A child that held one of the hook's streams open would make agy count the hook as failed.
+    Bun.spawn([process.execPath, "relay"], {
+      cwd: paths.home,
+      env: { ...process.env, BUN_OPTIONS: "", BUN_BE_BUN: "" },
+      stdio: ["ignore", "ignore", "ignore"],
+      detached: true,
+      windowsHide: true,
+    }).unref();
+  });
+  return false;
+}
+
+/** Stops the relay, if one is running, and waits until it has let go of its files. */
+export async function stopRelay(): Promise<void> {
+  const pid = relayStatus()?.pid;
+  if (pid === undefined) return;
+  attempt(() => process.kill(pid, "SIGTERM"));
+  const alive = () => isRunning(pid) && relayStatus()?.pid === pid;
+  for (const deadline = Date.now() + 2_000; alive() && Date.now() < deadline; ) await Bun.sleep(10);
+  if (alive()) attempt(() => process.kill(pid, "SIGKILL"));
+}
