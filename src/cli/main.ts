@@ -6,7 +6,9 @@ import { consola, isColoured, print } from "./output.ts";
 
 const root: CommandDef = {
   meta: { name: "unbound-agy", version: VERSION, description: "A guard for Google's Antigravity agent" },
-  subCommands: {},
+  subCommands: {
+    log: async () => (await import("./log.ts")).command,
+  },
 };
 
 async function showHelp(name: string, command: CommandDef): Promise<void> {

@@ -1,0 +1,98 @@
+import type { Decision } from "../core/verdict.ts";
+import type { Entry } from "./entry.ts";
+import { isDecision, isUnchecked } from "./read.ts";
+import { chartOf, type Period, SLOT_MS, type Unit } from "./summary-chart.ts";
+
+const TOP = 5;
+const MAX_NAMES = 10_000;
+
+/** How often a name occurred. */
+export interface Count {
+  name: string;
+  count: number;
+}
+
+/** What a stretch of the journal adds up to. `log --summary --json` prints it as it is. */
+export interface Summary {
+  total: number;
+  first?: string;
+  last?: string;
+  decisions: Record<Decision, number>;
+  /** The allowed calls that went unchecked, by cause, and those that audit mode let through. */
+  unchecked: Count[];
+  audited: number;
+  rules: Count[];
+  tools: Count[];
+  latency_ms?: { p50: number; p99: number };
+  by: Unit;
+  periods: Period[];
+}
+
+// The agent chooses tool names, so their number is capped to keep memory constant.
+function tally(counts: Map<string, number>, name: string): void {
+  const key = counts.size < MAX_NAMES || counts.has(name) ? name : "(others)";
+  counts.set(key, (counts.get(key) ?? 0) + 1);
+}
+
+function ranked(counts: Map<string, number>): Count[] {
+  const all = Array.from(counts, ([name, count]) => ({ name, count }));
+  return all.sort((a, b) => b.count - a.count || (a.name < b.name ? -1 : 1));
+}
+
+/** To a tenth below 100 ms and to three digits above, so that there are only a few thousand values to count. */
+function rounded(ms: number): number {
+  return ms < 100 ? Math.round(Math.max(0, ms) * 10) / 10 : Number(ms.toPrecision(3));
+}
+
+function percentile(histogram: Map<number, number>, rank: number): number {
+  let below = 0;
+  for (const [ms, count] of [...histogram].sort(([a], [b]) => a - b)) {
+    below += count;
+    if (below >= rank) return ms;
+  }
+  return 0;
+}
+
+/** Adds up decisions in one pass and constant memory. The chart's unit follows their span unless `by` is given. */
+export function summarise(entries: Iterable<Entry>, by?: Unit): Summary {
+  const decisions = { allow: 0, ask: 0, deny: 0 };
+  const causes = new Map<string, number>();
+  const rules = new Map<string, number>();
+  const tools = new Map<string, number>();
+  const latencies = new Map<number, number>();
+  const slots = new Map<number, Record<Decision, number>>();
+  let [total, audited, first, last] = [0, 0, Infinity, 0];
+
+  for (const entry of entries) {
+    if (!isDecision(entry)) continue;
+    const time = Date.parse(entry.time);
+    const latency = rounded(entry.latency_ms);
+    total++;
+    first = Math.min(first, time);
+    last = Math.max(last, time);
+    decisions[entry.decision]++;
+    slots.getOrInsert(time - (time % SLOT_MS), { allow: 0, ask: 0, deny: 0 })[entry.decision]++;
+    latencies.set(latency, (latencies.get(latency) ?? 0) + 1);
+    if (entry.audit && entry.decision === "allow") audited++;
+    if (entry.cause && isUnchecked(entry)) tally(causes, entry.cause);
+    if (entry.rule) tally(rules, entry.rule);
+    if (entry.tool) tally(tools, entry.tool);
+  }
+
+  const counts = {
+    total,
+    decisions,
+    unchecked: ranked(causes),
+    audited,
+    rules: ranked(rules).slice(0, TOP),
+    tools: ranked(tools).slice(0, TOP),
+  };
+  if (total === 0) return { ...counts, by: by ?? "hour", periods: [] };
+  return {
+    ...counts,
+    first: new Date(first).toISOString(),
+    last: new Date(last).toISOString(),
+    latency_ms: { p50: percentile(latencies, total / 2), p99: percentile(latencies, (total * 99) / 100) },
+    ...chartOf(slots, first, last, by),
+  };
+}
