@@ -1,7 +1,7 @@
 # Installs unbound-agy on Windows: downloads a release, checks it, then hands over to `unbound-agy install`.
 # The script is one block, so a copy that was cut off is a syntax error and runs nothing.
 # It is ASCII and keeps to Windows PowerShell 5.1.
-& {
+if ($true) { & {
   param([string[]] $Words, [bool] $IsFile, [string[]] $Piped)
 
   $ErrorActionPreference = 'Stop'
@@ -136,4 +136,4 @@ Every option goes to `unbound-agy install`: --api-key KEY, --api-key-stdin, --do
   }
 
   if ($Words -ccontains '--help' -or $Words -ccontains '-h') { $Usage } else { Install-UnboundAgy }
-} -Words @($args) -IsFile ([bool] $MyInvocation.MyCommand.Path) -Piped @(if ($args -ccontains '--api-key-stdin') { $input })
+} -Words @($args) -IsFile ([bool] $MyInvocation.MyCommand.Path) -Piped @(if ($args -ccontains '--api-key-stdin') { $input }) }
