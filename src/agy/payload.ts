@@ -33,8 +33,8 @@ type Raw = v.InferOutput<typeof PayloadSchema>;
 /** What agy tells a hook, for any event. */
 export interface Payload {
   conversation: string;
-  /** Absent outside the tool events, and for the `toolCall: null` that old versions send. */
-  call: Call | undefined;
+  /** Undefined outside the tool events, and null for the steps without a tool that old versions report. */
+  call: Call | null | undefined;
   cwd: string | undefined;
   error: string | undefined;
   prompt: string | undefined;
@@ -95,7 +95,7 @@ export function parsePayload(json: unknown): Payload {
   const action = raw.toolCall && actionOf(raw.toolCall.name, raw.toolCall.args, cwd, workspaces, legacy);
   return {
     conversation,
-    call: action ? callOf(raw, conversation, action) : undefined,
+    call: action && callOf(raw, conversation, action),
     cwd,
     error: raw.error || undefined,
     prompt: raw.lastUserInput || undefined,

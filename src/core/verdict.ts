@@ -57,3 +57,9 @@ export function strictest(earlier: Verdict, later: Verdict): Verdict {
   const audited = other.audit && !winner.rule && { audit: other.audit, rule: other.rule };
   return { trace: other.trace, ...audited, ...winner, failure: winner.failure ?? other.failure };
 }
+
+/** The verdict on something that could not be judged. */
+export function unjudged(decision: Decision, failure: Failure, advice = ""): Verdict {
+  const reason = decision === "allow" ? undefined : `Unbound could not check this: ${failure.detail}. ${advice}`.trim();
+  return { decision, by: "hook", reason, failure };
+}

@@ -1,13 +1,13 @@
-import { existsSync } from "node:fs";
 import * as v from "valibot";
 import type { Call } from "../core/action.ts";
 import { digest } from "../core/digest.ts";
+import { listFolder } from "../core/files.ts";
 import { isObject } from "../core/json.ts";
 import type { Verdict } from "../core/verdict.ts";
 import { type Approval, ApprovalSchema, reasonOf, resultOf } from "./answer.ts";
 import type { Connection } from "./connection.ts";
 import type { Transport } from "./http.ts";
-import { accountFile, fact } from "./memory.ts";
+import { conversationFolder, fact } from "./memory.ts";
 import { pausedFor } from "./pause.ts";
 
 export const HOLD_LIFE_MS = 4 * 3_600_000;
@@ -31,12 +31,10 @@ function inKeyOrder(value: unknown): unknown {
   };
 }
 
-const holdsOf = (connection: Connection, call: Call) => accountFile(connection, `holds/${digest(call.conversation)}`);
-
 // A repeat has a new id and step, so a hold goes by everything else.
 function holdOn(connection: Connection, call: Call) {
   const { tool, cwd, args } = call.action;
-  const file = `${holdsOf(connection, call)}/${digest(tool, cwd, inKeyOrder(args))}.json`;
+  const file = `${conversationFolder(connection, call.conversation)}/hold-${digest(tool, cwd, inKeyOrder(args))}.json`;
   return fact(file, v.object({ approvals: v.array(ApprovalSchema), at: v.number() }));
 }
 
@@ -52,7 +50,8 @@ export async function awaitApproval(
   transport: Transport,
 ): Promise<Verdict | undefined> {
   // Most conversations hold nothing, and need not have their arguments hashed.
-  if (!existsSync(holdsOf(connection, call))) return undefined;
+  if (!listFolder(conversationFolder(connection, call.conversation)).some((name) => name.startsWith("hold-")))
+    return undefined;
   const held = holdOn(connection, call);
   const { approvals = [], at = 0 } = held.get() ?? {};
   if (Date.now() - at > HOLD_LIFE_MS) return undefined;

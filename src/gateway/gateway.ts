@@ -19,8 +19,9 @@ const PAUSED: Failure = {
 
 /** Judges over HTTP. Neither method throws for anything that a gateway or network does: a failure is a verdict. */
 export interface Gateway {
-  check(call: Call): Promise<Verdict>;
-  checkPrompt(conversation: string, prompt: string): Promise<Verdict>;
+  /** Undefined, here and below, if the gateway has no need to see it. */
+  check(call: Call): Promise<Verdict | undefined>;
+  checkPrompt(conversation: string, prompt: string): Promise<Verdict | undefined>;
 }
 
 const isHold = (answer?: Answer) => answer?.decision === "approval_required";
@@ -59,8 +60,7 @@ export function openGateway(caller: Caller, transport: Transport): Gateway {
     return { ...from, decision, reason: reasonOf(answer, `Your organisation's policy ${fallback}.`, connection) };
   }
 
-  const combine = (results: Result[]): Verdict =>
-    results.map(verdictOf).reduce(strictest, { decision: "allow", by: "local" });
+  const combine = (results: Result[]) => (results.length > 0 ? results.map(verdictOf).reduce(strictest) : undefined);
 
   return {
     async check(call) {
@@ -70,18 +70,18 @@ export function openGateway(caller: Caller, transport: Transport): Gateway {
       const results = await ask((protocol) => protocol.callRequests(call, caller));
       const others = combine(results.filter(({ answer }) => !isHold(answer)));
       const held = results.filter(({ answer }) => isHold(answer));
-      if (held.length === 0 || others.decision === "deny") return others;
+      const verdict = combine(held);
+      if (!verdict || others?.decision === "deny") return others;
 
       const approvals = held.flatMap(({ answer }) => answer?.approvalCheck ?? []);
       if (approvals.length === held.length) hold(connection, call, approvals);
-      const verdict = combine(held);
       return { ...verdict, reason: `${ON_HOLD}\n\n${verdict.reason}`.slice(0, 2_000).toWellFormed() };
     },
 
     async checkPrompt(conversation, prompt) {
       const verdict = combine(await ask((protocol) => protocol.promptRequests(conversation, prompt, caller)));
       // agy can't ask about a prompt, and only a denial stops a turn.
-      return verdict.decision === "ask" ? { ...verdict, decision: "allow" } : verdict;
+      return verdict?.decision === "ask" ? { ...verdict, decision: "allow" } : verdict;
     },
   };
 }

@@ -45,8 +45,13 @@ export function destinationOf({ url, key }: Account): string {
 }
 
 /** A file among those bound to a gateway's URL and key. */
-export function accountFile(account: Account, name: string): string {
+function accountFile(account: Account, name: string): string {
   return statePath("gateway", destinationOf(account), name);
+}
+
+/** The folder of what is kept for one conversation, until it is four hours old. */
+export function conversationFolder(account: Account, conversation: string): string {
+  return accountFile(account, `conversations/${digest(conversation)}`);
 }
 
 const ProtocolNameSchema = v.picklist(["antigravity", "pretool"]);
@@ -83,3 +88,7 @@ export const retryAfter = (account: Account) => fact(accountFile(account, "retry
 
 /** When the last error report went out. */
 export const lastReport = (account: Account) => fact(accountFile(account, "last-report.json"), v.number());
+
+/** A digest of the prompt that last passed in a conversation. */
+export const lastPrompt = (account: Account, conversation: string) =>
+  fact(`${conversationFolder(account, conversation)}/prompt.json`, v.string());

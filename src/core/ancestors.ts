@@ -1,0 +1,44 @@
+import { readFileSync, readlinkSync } from "node:fs";
+import { attempt } from "./errors.ts";
+
+const MAX_DEPTH = 32;
+
+export interface Ancestor {
+  /** The name that the system knows the program by, which for a script is the script's. */
+  name: string;
+  argv: string[];
+  cwd?: string;
+  parent: number;
+}
+
+function fromProc(pid: number): Ancestor {
+  const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+  const nameEnd = stat.lastIndexOf(")");
+  return {
+    name: stat.slice(stat.indexOf("(") + 1, nameEnd),
+    argv: readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1),
+    cwd: attempt(() => readlinkSync(`/proc/${pid}/cwd`)),
+    parent: Number(stat.slice(nameEnd + 2).split(" ")[1]),
+  };
+}
+
+// ps joins arguments with spaces, so one that holds a space comes back as several. JSON is put together again.
+function fromPs(pid: number): Ancestor | undefined {
+  const field = (format: string) =>
+    Bun.spawnSync(["/bin/ps", "-ww", "-o", format, "-p", String(pid)], { timeout: 2_000 })
+      .stdout.toString()
+      .trim();
+  const [, parent, name = ""] = /^(\d+)\s+(.*)$/.exec(field("ppid=,comm=")) ?? [];
+  return parent ? { name, argv: field("args=").match(/(?:\{.*\}|\S)+/g) ?? [], parent: Number(parent) } : undefined;
+}
+
+/** The processes above this one, nearest first, as far as they can be read. Windows shows none. */
+export function* ancestors(): Generator<Ancestor> {
+  let pid = process.ppid;
+  for (let depth = 0; depth < MAX_DEPTH && pid > 0; depth++) {
+    const ancestor = attempt(() => (process.platform === "linux" ? fromProc(pid) : fromPs(pid)));
+    if (!ancestor) return;
+    yield ancestor;
+    pid = ancestor.parent;
+  }
+}

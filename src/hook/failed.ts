@@ -1,0 +1,28 @@
+import type { HookName } from "../agy/hook-group.ts";
+import type { Payload } from "../agy/payload.ts";
+import { promptReply, toolReply } from "../agy/reply.ts";
+import { type Failure, unjudged, type Verdict } from "../core/verdict.ts";
+import type { Access } from "../gateway/connection.ts";
+import { verdictOnFailure } from "../gateway/failure.ts";
+import { RUN_VARIABLE } from "../journal/run-record.ts";
+import { record } from "./record.ts";
+
+function verdictOn(event: HookName, failure: Failure, { url }: Access): Verdict {
+  if (event === "post" || event === "stop") return unjudged("allow", failure);
+  // An unattended run promises that every call is judged, and size must never be a way past the rules.
+  if (failure.cause !== "too-large" && !process.env[RUN_VARIABLE]) return verdictOnFailure(url, failure);
+  return unjudged("deny", failure);
+}
+
+/** Records a hook that could not do its work, and gives its reply. */
+export async function failed(
+  event: HookName,
+  failure: Failure,
+  payload: Payload | undefined,
+  access: Access,
+): Promise<string> {
+  const verdict = verdictOn(event, failure, access);
+  const conversation = payload?.conversation ?? process.env.ANTIGRAVITY_CONVERSATION_ID ?? "";
+  await record({ event, conversation, call: payload?.call ?? undefined, verdict }, access);
+  return event === "pre" ? toolReply(verdict, false) : promptReply(verdict);
+}

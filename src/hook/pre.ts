@@ -1,0 +1,68 @@
+import { type Payload, SELF_TEST_CONVERSATION } from "../agy/payload.ts";
+import { toolReply } from "../agy/reply.ts";
+import { type Action, type Call, MAX_COMMAND_BYTES } from "../core/action.ts";
+import { gatewayReplacesStandard, isManaged } from "../core/marker.ts";
+import { type Failure, strictest, unjudged, type Verdict } from "../core/verdict.ts";
+import type { Access } from "../gateway/connection.ts";
+import { verdictOnFailure } from "../gateway/failure.ts";
+import { READ_ONLY_VARIABLE, RUN_VARIABLE } from "../journal/run-record.ts";
+import { loadPolicy, type Policy } from "../policy/policy.ts";
+import { record } from "./record.ts";
+
+const NO_TOOL: Failure = { cause: "bad-payload", detail: "agy's payload names no tool" };
+
+function checkLocally(action: Action, policy: Policy): Verdict {
+  if (action.kind === "run" && Buffer.byteLength(action.command) > MAX_COMMAND_BYTES) {
+    return unjudged("deny", { cause: "too-large", detail: "the command is over the limit of 1 MiB" });
+  }
+  const verdict = policy.check(action);
+  if (action.kind !== "unreadable") return verdict;
+  const detail = `the ${action.tool} call can't be read, as ${action.problem}`;
+  return strictest(verdict, unjudged("ask", { cause: "bad-payload", detail }));
+}
+
+async function decide(call: Call, policy: Policy, access: Access): Promise<Verdict> {
+  const local = checkLocally(call.action, policy);
+  if (local.decision === "deny") return local;
+  // An unreadable call is not sent: it may hold a file's body, under a key that we don't know.
+  const failure = call.action.kind === "unreadable" ? local.failure : access.failure;
+  if (failure) return strictest(verdictOnFailure(access.url, failure), local);
+  if (!access.connection) return local;
+  const { checkRemotely } = await import("./remote.ts");
+  const remote = await checkRemotely(call, policy, access.connection, access);
+  return remote ? strictest(local, remote) : local;
+}
+
+/** An ask never runs unasked: where agy would prompt nobody, it becomes a deny that says why. */
+async function enforceAsk(verdict: Verdict, action: Action, { fromCli }: Payload): Promise<Verdict> {
+  if (verdict.decision !== "ask") return verdict;
+  const why = process.env[RUN_VARIABLE]
+    ? "this run is unattended"
+    : (await import("../agy/prompting.ts")).whyNobodyIsAsked(action, fromCli);
+  if (!why) return verdict;
+  const reason = `${verdict.reason}\n\nThis needs a person's approval, and nobody can be asked: ${why}.`;
+  return { ...verdict, decision: "deny", reason };
+}
+
+/** Decides one tool call. */
+export async function pre(payload: Payload, access: Access): Promise<string> {
+  const { call, conversation } = payload;
+  if (call === null) return "";
+  if (!call) return (await import("./failed.ts")).failed("pre", NO_TOOL, payload, access);
+  const policy = loadPolicy({
+    workspaces: call.action.workspaces,
+    standard: !gatewayReplacesStandard(access.keySource === "stored", access.marker),
+    managed: isManaged(access.marker),
+    readOnly: process.env[READ_ONLY_VARIABLE] === "1",
+  });
+
+  if (conversation === SELF_TEST_CONVERSATION) {
+    const { decision, reason } = policy.check(call.action);
+    const told = decision === "allow" ? "Self-test: the hook ran, and no rule stops this command." : reason;
+    return toolReply({ decision: "deny", by: "hook", reason: told }, false);
+  }
+
+  const verdict = await enforceAsk(await decide(call, policy, access), call.action, payload);
+  await record({ event: "pre", conversation, call, verdict }, access);
+  return toolReply(verdict, payload.legacy);
+}

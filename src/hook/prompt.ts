@@ -1,0 +1,34 @@
+import { type Payload, SELF_TEST_CONVERSATION } from "../agy/payload.ts";
+import { promptReply } from "../agy/reply.ts";
+import { digest } from "../core/digest.ts";
+import type { Verdict } from "../core/verdict.ts";
+import type { Access } from "../gateway/connection.ts";
+import { verdictOnFailure } from "../gateway/failure.ts";
+import { knownProtocol, lastPrompt } from "../gateway/memory.ts";
+
+async function decide(payload: Payload, access: Access): Promise<Verdict | undefined> {
+  const { connection, failure, url } = access;
+  if (!connection) return failure && verdictOnFailure(url, failure);
+  const text = payload.prompt ?? (await import("../agy/transcript.ts")).lastTurn(payload.transcript).prompt;
+  if (!text) return undefined;
+
+  // agy may start the same turn twice. A prompt typed again comes at a later step, so it is checked again.
+  const passed = lastPrompt(connection, payload.conversation);
+  const identity = digest(payload.newPromptAt, text);
+  if (passed.get() === identity) return undefined;
+  const { gatewayFor } = await import("./gateway.ts");
+  const verdict = await gatewayFor(connection, access).checkPrompt(payload.conversation, text);
+  if (verdict?.decision === "allow" && !verdict.failure) passed.set(identity);
+  return verdict;
+}
+
+/** Checks a new prompt before the model sees it. The journal gets the verdict, and not the prompt. */
+export async function prompt(payload: Payload, access: Access): Promise<string> {
+  const { conversation, newPromptAt } = payload;
+  if (newPromptAt === undefined || conversation === SELF_TEST_CONVERSATION) return "";
+  if (knownProtocol(access.url).get() === "antigravity") return "";
+  const verdict = await decide(payload, access);
+  if (!verdict) return "";
+  await (await import("./record.ts")).record({ event: "prompt", conversation, verdict }, access);
+  return promptReply(verdict);
+}

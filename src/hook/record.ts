@@ -1,0 +1,88 @@
+import type { Call } from "../core/action.ts";
+import { attempt } from "../core/errors.ts";
+import { appendPrivate } from "../core/files.ts";
+import type { Verdict } from "../core/verdict.ts";
+import type { Access } from "../gateway/connection.ts";
+import { knownProtocol } from "../gateway/memory.ts";
+import type { Entry } from "../journal/entry.ts";
+import type { IncidentEvent } from "../journal/events.ts";
+import { appendEntry } from "../journal/files.ts";
+import { RUN_VARIABLE, type RunRecordEntry, runRecordFile } from "../journal/run-record.ts";
+import { scrubText, subjectOf } from "../journal/scrub.ts";
+
+const MAX_SUBJECT = 2_000;
+const MAX_FIELD = 500;
+
+/** A verdict and what it is about. */
+export interface Outcome {
+  event: Entry["event"];
+  conversation: string;
+  call?: Call;
+  verdict: Verdict;
+}
+
+function entryOf({ event, conversation, call, verdict }: Outcome): Entry {
+  const field = (text?: string) => text && scrubText(text, MAX_FIELD);
+  return {
+    v: 1,
+    time: new Date().toISOString(),
+    event,
+    conversation: conversation.slice(0, MAX_FIELD),
+    step: call?.step,
+    id: call?.id.slice(0, MAX_FIELD),
+    tool: call?.action.tool ?? "",
+    subject: call ? subjectOf(call.action, MAX_SUBJECT) : "",
+    decision: verdict.decision,
+    by: verdict.by,
+    reason: field(verdict.reason),
+    rule: verdict.rule,
+    audit: verdict.audit,
+    trace: field(verdict.trace),
+    cause: verdict.failure?.cause,
+    detail: field(verdict.failure?.detail),
+    latency_ms: Math.round(performance.now() * 10) / 10,
+  };
+}
+
+/** What the gateway could not see for itself, if this entry is such a thing. */
+function incidentOf({
+  event,
+  conversation,
+  tool,
+  subject,
+  decision,
+  by,
+  rule,
+  cause,
+  detail,
+}: Entry): IncidentEvent | undefined {
+  if (event === "post" || event === "stop") return undefined;
+  const report = (incident: IncidentEvent["incident"], why: string): IncidentEvent => {
+    const message = `${why}; ${tool || event}: ${subject.slice(0, MAX_FIELD).toWellFormed()}`;
+    return { kind: "incident", conversation, incident, message };
+  };
+  if (by === "local" && decision === "deny") return report("stopped", `Stopped by the local rule ${rule}`);
+  if (cause)
+    return decision === "deny"
+      ? report("blocked", `Blocked as ${detail}`)
+      : report("bypassed", `Unchecked as ${detail}`);
+  return undefined;
+}
+
+/** Writes a verdict to the journal, the run's record and the admin's reports. A full disk costs only the record. */
+export async function record(outcome: Outcome, access: Access): Promise<void> {
+  const entry = entryOf(outcome);
+  if (attempt(() => appendEntry(entry))) (await import("../relay/status.ts")).ensureRelay();
+
+  const run = process.env[RUN_VARIABLE];
+  if (run) {
+    const action = outcome.call?.action;
+    const line: RunRecordEntry = { ...entry, writes: action?.kind === "write" ? action.paths : undefined };
+    attempt(() => appendPrivate(runRecordFile(run), `${JSON.stringify(line)}\n`));
+  }
+
+  const incident = (access.connection || access.failure) && incidentOf(entry);
+  if (incident && knownProtocol(access.url).get() !== "antigravity") {
+    await (await import("./report.ts")).report(incident, access).catch(() => "The journal has it.");
+  }
+}

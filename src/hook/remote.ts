@@ -1,0 +1,41 @@
+import type { Call } from "../core/action.ts";
+import { strictest, type Verdict } from "../core/verdict.ts";
+import type { Access, Connection } from "../gateway/connection.ts";
+import { repoPolicies } from "../gateway/memory.ts";
+import type { Policy, RepoPolicy } from "../policy/policy.ts";
+import { gatewayFor } from "./gateway.ts";
+
+/** Judges a call by the gateway, and by the repository rules that the gateway leaves to us to enforce. */
+export async function checkRemotely(
+  call: Call,
+  policy: Policy,
+  connection: Connection,
+  access: Access,
+): Promise<Verdict | undefined> {
+  async function checkRepository(policies: RepoPolicy[] | undefined): Promise<Verdict | undefined> {
+    const violation = policies?.length ? policy.checkRepository(call.action, policies) : undefined;
+    if (!violation) return undefined;
+    const { policyId, repository, verdict } = violation;
+    const event = {
+      kind: "repository",
+      conversation: call.conversation,
+      tool: call.action.tool,
+      policyId,
+      repository,
+    } as const;
+    await (await import("./report.ts")).report(event, access).catch(() => "The journal will have it.");
+    return { ...verdict, by: "gateway" };
+  }
+
+  const remembered = repoPolicies(connection);
+  const known = remembered.get();
+  const barred = await checkRepository(known);
+  if (barred) return barred;
+
+  const verdict = await gatewayFor(connection, access).check(call);
+  if (!verdict || verdict.decision === "deny") return verdict;
+  // Rules that came with this very answer apply to this call too.
+  const latest = remembered.get();
+  const newlyBarred = Bun.deepEquals(latest, known) ? undefined : await checkRepository(latest);
+  return newlyBarred ? strictest(verdict, newlyBarred) : verdict;
+}

@@ -1,0 +1,23 @@
+import { rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../core/errors.ts";
+import { listFolder } from "../core/files.ts";
+import { statePath } from "../core/paths.ts";
+import { HOLD_LIFE_MS } from "../gateway/approvals.ts";
+import { pruneJournal } from "../journal/files.ts";
+import { trimSpool } from "../journal/spool.ts";
+
+/** Clears what is kept for each conversation (holds, the last prompt checked) once it is too old to matter. */
+function forgetConversations(): void {
+  for (const account of listFolder(statePath("gateway"))) {
+    const folder = statePath("gateway", account, "conversations");
+    for (const conversation of listFolder(folder).map((name) => join(folder, name))) {
+      if (Date.now() - statSync(conversation).mtimeMs > HOLD_LIFE_MS) rmSync(conversation, { recursive: true });
+    }
+  }
+}
+
+/** The pruning and counting that hooks leave to the relay. One chore's failure spares the others. */
+export function keepHouse(): void {
+  for (const chore of [pruneJournal, trimSpool, forgetConversations]) attempt(chore);
+}
