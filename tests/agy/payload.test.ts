@@ -1,0 +1,84 @@
+import { describe, expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { parsePayload } from "../../src/agy/payload.ts";
+import { readPayload } from "../../src/agy/read-payload.ts";
+import { paths } from "../../src/core/paths.ts";
+import { scrubCall, subjectOf } from "../../src/journal/scrub.ts";
+import { holds } from "../support/property.ts";
+
+const actionOf = (name, args, extra = {}) =>
+  parsePayload({ modelName: "m", workspacePaths: ["/ws"], toolCall: { name, args }, ...extra }).call.action;
+
+describe("a call's directory", () => {
+  test.each([
+    [undefined, "/ws"],
+    ["sub", "/ws/sub"],
+    ["../other", "/other"],
+    ["/elsewhere", "/elsewhere"],
+    ["~", paths.home],
+  ])("%p is %p", (Cwd, cwd) => {
+    expect(actionOf("run_command", { CommandLine: "ls", Cwd }).cwd).toBe(cwd);
+  });
+
+  test("is unknown, not the hook's own, without a workspace", () => {
+    expect(actionOf("view_file", { AbsolutePath: "a" }, { workspacePaths: [] })).toMatchObject({
+      cwd: undefined,
+      paths: ["a"],
+    });
+  });
+
+  test("follows Windows rules for a Windows payload", () => {
+    expect(actionOf("read_file", { Path: "..\\a" }, { workspacePaths: ["C:/ws/app"] }).paths).toEqual(["C:\\ws\\a"]);
+  });
+});
+
+test("strings that were encoded twice are decoded, unless that would hide a substitution", () => {
+  expect(actionOf("write_to_file", { TargetFile: '"a.txt"' }).paths).toEqual(["/ws/a.txt"]);
+  const live = `"echo '$(date)'"`;
+  expect(actionOf("run_command", { CommandLine: live }).command).toBe(live);
+});
+
+test("any arguments to any tool give an action that can be recorded", () => {
+  const tools = [
+    "run_command",
+    "manage_task",
+    "codebase_search",
+    "edit_file",
+    "multi_replace_file_content",
+    "sed_file",
+  ];
+  const tool = fc.constantFrom(...tools, "call_mcp_tool", "mcp_a_b_c", "mcp_", "ask_permission", "constructor");
+  const keys = [
+    "CommandLine",
+    "Cwd",
+    "Action",
+    "Input",
+    "TargetDirectories",
+    "Path",
+    "TargetFile",
+    "ReplacementChunks",
+  ];
+  const args = fc.dictionary(fc.constantFrom(...keys, "ServerName", "ToolName", "Arguments"), fc.jsonValue());
+  holds(tool, fc.oneof(args, fc.jsonValue()), fc.jsonValue(), (name, args, odd) => {
+    const { call } = parsePayload({ toolCall: { name, args }, workspacePaths: odd, stepIdx: odd, cwd: odd });
+    expect(scrubCall(call).action.tool).toBe(name);
+    expect(subjectOf(call.action, 50).length).toBeLessThanOrEqual(50);
+  });
+});
+
+test("a payload is read whole however it is cut up, with stdin left open", async () => {
+  const text = fc.string({ unit: fc.constantFrom("{", "}", '"', "\\", "é", "😀", "a") });
+  const cases = fc.sample(
+    fc.tuple(fc.dictionary(text, fc.oneof(text, fc.dictionary(text, text))), fc.integer({ min: 1, max: 9 })),
+    { seed: 1, numRuns: 300 },
+  );
+  for (const [json, size] of cases) {
+    const bytes = Buffer.from(`\ufeff${JSON.stringify(json)}\r\n`);
+    const stream = new ReadableStream({
+      start(controller) {
+        for (let at = 0; at < bytes.length; at += size) controller.enqueue(bytes.subarray(at, at + size));
+      },
+    });
+    expect(await readPayload(stream)).toEqual({ json });
+  }
+});

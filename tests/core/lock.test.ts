@@ -1,0 +1,37 @@
+import { expect, test } from "bun:test";
+import { utimesSync } from "node:fs";
+import { join } from "node:path";
+import { lockOwner, tryLock } from "../../src/core/lock.ts";
+import { scratchHome } from "../support/home.ts";
+import { execute } from "../support/process.ts";
+
+test("a lock has one owner until it is released", () => {
+  const path = join(scratchHome().dir, "lock");
+  const lock = tryLock(path);
+  expect([lockOwner(path), tryLock(path)]).toEqual([process.pid, undefined]);
+  lock.release();
+  expect([lock.isHeld(), lockOwner(path)]).toEqual([false, undefined]);
+});
+
+test("a lock whose owner stands still is taken over", () => {
+  const home = scratchHome();
+  const owner = home.write(`lock/${process.ppid}`, "");
+  expect(tryLock(join(home.dir, "lock"))).toBeUndefined();
+  utimesSync(owner, 0, 0);
+  const lock = tryLock(join(home.dir, "lock"));
+  expect(lock.isHeld()).toBe(true);
+  lock.release();
+});
+
+test("processes that die holding the lock never hold it together", async () => {
+  const home = scratchHome();
+  home.write("count", "0");
+  const script = `
+    import { waitForLock } from ${JSON.stringify(join(import.meta.dir, "../../src/core/lock.ts"))};
+    await waitForLock("lock", Date.now() + 50_000);
+    const count = Number(await Bun.file("count").text());
+    await Bun.sleep(5);
+    await Bun.write("count", String(count + 1));`;
+  await Promise.all(Array.from({ length: 12 }, () => execute([process.execPath, "-e", script], { cwd: home.dir })));
+  expect(home.read("count")).toBe("12");
+});
