@@ -38,7 +38,7 @@ test("strings that were encoded twice are decoded, unless that would hide a subs
   expect(actionOf("run_command", { CommandLine: live }).command).toBe(live);
 });
 
-test("any arguments to any tool give an action that can be recorded", () => {
+test("any arguments to any tool give an action that can be recorded", async () => {
   const tools = [
     "run_command",
     "manage_task",
@@ -59,7 +59,7 @@ test("any arguments to any tool give an action that can be recorded", () => {
     "ReplacementChunks",
   ];
   const args = fc.dictionary(fc.constantFrom(...keys, "ServerName", "ToolName", "Arguments"), fc.jsonValue());
-  holds(tool, fc.oneof(args, fc.jsonValue()), fc.jsonValue(), (name, args, odd) => {
+  await holds(tool, fc.oneof(args, fc.jsonValue()), fc.jsonValue(), (name, args, odd) => {
     const { call } = parsePayload({ toolCall: { name, args }, workspacePaths: odd, stepIdx: odd, cwd: odd });
     expect(scrubCall(call).action.tool).toBe(name);
     expect(subjectOf(call.action, 50).length).toBeLessThanOrEqual(50);
@@ -68,11 +68,8 @@ test("any arguments to any tool give an action that can be recorded", () => {
 
 test("a payload is read whole however it is cut up, with stdin left open", async () => {
   const text = fc.string({ unit: fc.constantFrom("{", "}", '"', "\\", "é", "😀", "a") });
-  const cases = fc.sample(
-    fc.tuple(fc.dictionary(text, fc.oneof(text, fc.dictionary(text, text))), fc.integer({ min: 1, max: 9 })),
-    { seed: 1, numRuns: 300 },
-  );
-  for (const [json, size] of cases) {
+  const payload = fc.dictionary(text, fc.oneof(text, fc.dictionary(text, text)));
+  await holds(payload, fc.integer({ min: 1, max: 9 }), async (json, size) => {
     const bytes = Buffer.from(`\ufeff${JSON.stringify(json)}\r\n`);
     const stream = new ReadableStream({
       start(controller) {
@@ -80,5 +77,5 @@ test("a payload is read whole however it is cut up, with stdin left open", async
       },
     });
     expect(await readPayload(stream)).toEqual({ json });
-  }
+  });
 });

@@ -14,7 +14,7 @@ const asked = (step_index, text, source = "USER_EXPLICIT") =>
 const said = (step_index, content) =>
   JSON.stringify({ step_index, source: "MODEL", type: "PLANNER_RESPONSE", content });
 
-test("the last turn is found in any order of rows, among any junk", () => {
+test("the last turn is found in any order of rows, among any junk", async () => {
   const rows = [
     asked(0, "old"),
     said(1, "stale"),
@@ -28,7 +28,7 @@ test("the last turn is found in any order of rows, among any junk", () => {
   const lines = junk.chain((extra) =>
     fc.shuffledSubarray([...rows, ...extra], { minLength: rows.length + extra.length }),
   );
-  holds(lines, fc.constantFrom("\n", "\r\n"), (all, eol) => {
+  await holds(lines, fc.constantFrom("\n", "\r\n"), (all, eol) => {
     expect(lastTurnIn(all.join(eol))).toEqual({ prompt: "new", reply: "one\n\ntwo" });
   });
 });

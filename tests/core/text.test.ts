@@ -11,8 +11,8 @@ test("controls and invisible characters are removed, or spelled out", () => {
   expect(inert(text)).toBe("a\\x1b[2J\\u{202e}\\u{200b}\\u{e0041}é\\x0d\\nb");
 });
 
-test("shortened text fits, and splits no character", () => {
-  holds(fc.string({ unit: "binary" }), fc.integer({ min: 2, max: 12 }), (text, limit) => {
+test("shortened text fits, and splits no character", async () => {
+  await holds(fc.string({ unit: "binary" }), fc.integer({ min: 2, max: 12 }), (text, limit) => {
     expect(shorten(text, limit).length).toBeLessThanOrEqual(limit);
     expect(shorten(text, limit).isWellFormed()).toBe(true);
   });

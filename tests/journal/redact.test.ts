@@ -65,9 +65,9 @@ describe("redact", () => {
     expect(redact("echo plain-words-only")).toBe("echo [redacted]");
   });
 
-  test("hides a secret whatever stands around it, and wherever the text is cut", () => {
+  test("hides a secret whatever stands around it, and wherever the text is cut", async () => {
     const filler = fc.stringMatching(/^[a-z ./-]{0,300}$/);
-    holds(
+    await holds(
       filler,
       fc.constantFrom(...CARRIERS),
       filler,
