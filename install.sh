@@ -152,17 +152,16 @@ prompt_for_key() {
   [ -n "$key" ] || fail "No key was entered." "Run this again." 2
 }
 
-# Keeps ~/.local/bin/unbound-agy in step with the installed executable. Anything else by that name is left alone.
-update_link() {
+# Links the executable into ~/.local/bin, unless something else has that name. `uninstall` removes the link.
+link_executable() {
   installed=$HOME/.unbound/bin/unbound-agy folder=$HOME/.local/bin
   link=$folder/unbound-agy
-  if [ "$(readlink "$link")" = "$installed" ]; then
-    [ -e "$installed" ] || rm -f "$link"
-  elif [ -e "$installed" ] && { [ -d "$link" ] || ! { mkdir -p "$folder" && ln -s "$installed" "$link"; } 2>/dev/null; }; then
+  [ -e "$installed" ] || return 0
+  [ -e "$link" ] || { mkdir -p "$folder" && ln -s "$installed" "$link"; } 2>/dev/null || true
+  if [ "$(readlink "$link")" != "$installed" ]; then
     printf '! %s is taken or not writable, and was left alone. Run %s instead.\n' "$link" "$installed"
     return
   fi
-  [ -e "$installed" ] || return 0
   case :$PATH: in
     *:"$folder":* | *:"$folder"/:*) ;;
     *)
@@ -226,7 +225,7 @@ main() {
   else
     "$@" ${key_on_stdin:+--api-key-stdin}
   fi
-  [ -n "$mdm$dry_run" ] || [ -z "${HOME-}" ] || update_link
+  [ -n "$mdm$dry_run" ] || [ -z "${HOME-}" ] || link_executable
 }
 
 main "$@"

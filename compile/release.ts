@@ -69,6 +69,7 @@ async function release(): Promise<void> {
       console.log(`! ${assetName(target)} is from an earlier run and is not in SHA256SUMS. Add --target ${target}.`);
     }
   }
+  if (targets.includes("darwin-x64")) console.log("! To sign darwin-x64, run compile/sign-macos.sh on a Mac.");
   console.log(
     url
       ? `Serve the folder at ${url}, then install from ${url}/install.sh`

@@ -39,7 +39,6 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     env:
-      CAN_SIGN: ${{ secrets.MACOS_CERTIFICATE != '' }}
       UNBOUND_AGY_TEST_RELEASE: dist/release
     steps:
       - uses: actions/checkout@v5
@@ -56,12 +55,12 @@ jobs:
           "$bun" compile/release.ts --target "$TARGET" \
             --release-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME" \
             ${GATEWAY_URL:+--gateway-url "$GATEWAY_URL"} ${BACKEND_URL:+--backend-url "$BACKEND_URL"}
-      - name: Sign
-        if: runner.os == 'macOS' && env.CAN_SIGN == 'true'
+      - name: Sign, ad hoc unless the secrets are set
+        if: runner.os == 'macOS'
         env:
           MACOS_CERTIFICATE: ${{ secrets.MACOS_CERTIFICATE }}
           MACOS_CERTIFICATE_PASSWORD: ${{ secrets.MACOS_CERTIFICATE_PASSWORD }}
-        run: .github/sign-macos.sh dist/release
+        run: compile/sign-macos.sh dist/release
       - name: Smoke test
         if: ${{ !endsWith(matrix.target, 'musl') }}
         run: |

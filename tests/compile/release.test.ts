@@ -65,8 +65,8 @@ test("bun.lock names no registry, so that any mirror serves it", () => {
 });
 
 test.skipIf(lacks("shellcheck"))("the shell scripts pass shellcheck", async () => {
-  const scripts = ["install.sh", "tests/run", ".ci/run", "compile/pinned-bun.sh", "compile/launcher.sh"];
-  const result = await execute(["shellcheck", ...scripts, ".github/sign-macos.sh"], { cwd: CHECKOUT });
+  const scripts = ["install.sh", "tests/run", ".ci/run", ...new Bun.Glob("compile/*.sh").scanSync(CHECKOUT)];
+  const result = await execute(["shellcheck", ...scripts], { cwd: CHECKOUT });
   expect(result).toMatchObject({ code: 0, output: "" });
 });
 
