@@ -7,7 +7,11 @@ import { consola, isColoured, print } from "./output.ts";
 const root: CommandDef = {
   meta: { name: "unbound-agy", version: VERSION, description: "A guard for Google's Antigravity agent" },
   subCommands: {
+    install: async () => (await import("./install.ts")).command,
+    uninstall: async () => (await import("./uninstall.ts")).command,
     log: async () => (await import("./log.ts")).command,
+    run: async () => (await import("./run.ts")).command,
+    models: async () => (await import("./models.ts")).command,
   },
 };
 

@@ -1,0 +1,51 @@
+import { type Answer, learnFrom } from "../gateway/answer.ts";
+import type { Connection } from "../gateway/connection.ts";
+import { knownProtocol, type ProtocolName, rememberGateway } from "../gateway/memory.ts";
+import { checkKey, findProtocol } from "../gateway/probe.ts";
+import { refusal } from "./changes.ts";
+import type { Say } from "./say.ts";
+
+const PATIENCE_MS = 12_000;
+
+/** What a probe showed. `protocol` is null if the gateway serves neither, and absent if it could not tell. */
+export interface Finding {
+  protocol?: ProtocolName | null;
+  answer?: Answer;
+}
+
+/** Checks a key and finds the gateway's protocol, saying what was really shown. Refuses a rejected key. */
+export async function verify(connection: Connection, say: Say): Promise<Finding> {
+  const { url } = connection;
+  const { key, status, failure: doubt } = await checkKey(connection, Date.now() + PATIENCE_MS);
+  if (key === "rejected") {
+    throw refusal(`The key can't be used with ${url}: ${doubt.detail}.`, "Check the key and the gateway's URL.");
+  }
+  if (doubt) say.warn(`The key is not verified: ${doubt.detail}. Once ${url} answers, run \`unbound-agy doctor\`.`);
+  else say.success(`${url} accepted the key.`);
+  if (status === undefined) return {};
+
+  const { protocol, answer, failure } = await findProtocol(connection, Date.now() + PATIENCE_MS);
+  if (protocol) {
+    say.success(`The gateway speaks the ${protocol} protocol.`);
+    return { protocol, answer };
+  }
+  if (failure.cause !== "no-route") {
+    say.warn(`The gateway's protocol is not settled: ${failure.detail}. The hooks will look for it themselves.`);
+    return {};
+  }
+  say.warn(`${url} serves neither hook protocol, so it will check no tool call. Is that the gateway's URL?`);
+  return { protocol: null };
+}
+
+/** The protocol to count on: the one just found, else the one that this user's hooks last saw. */
+export function protocolOf(url: string, { protocol }: Finding): ProtocolName | null | undefined {
+  return protocol === undefined ? knownProtocol(url).get() : protocol;
+}
+
+/** Hands a finding on to this user's hooks. */
+export function remember(connection: Connection, { protocol, answer }: Finding): void {
+  rememberGateway(connection);
+  if (protocol) knownProtocol(connection.url).set(protocol);
+  else if (protocol === null) knownProtocol(connection.url).clear();
+  if (answer) learnFrom(answer, connection);
+}
