@@ -52,3 +52,8 @@ export function lastWords(stderr: string): string | undefined {
   const lines = stderr.split(/\r?\n/).filter((line) => line.trim() && !line.startsWith("AGY_ERROR:"));
   return (lines.findLast((line) => /^error: /i.test(line)) ?? lines.at(-1))?.replace(/^error: /i, "").trim();
 }
+
+/** Whether agy's stderr says that the account's quota is gone, as opposed to a rate limit that a retry gets past. */
+export function isQuotaSpent(stderr: string): boolean {
+  return /^(?:error|AGY_ERROR): .{0,200}quota reached.*\r?\n/im.test(stderr);
+}

@@ -1,0 +1,23 @@
+import { defineCommand } from "citty";
+import { inert } from "../core/text.ts";
+import { listModels } from "../harness/models.ts";
+import { jsonLine, paint, print } from "./output.ts";
+import { stoppable } from "./run-signals.ts";
+
+export const command = defineCommand({
+  meta: { name: "models", description: "List agy's models, and mark the one chosen in its settings" },
+  args: { json: { type: "boolean", description: "Print them as a JSON array" } },
+  async run({ args }) {
+    const { models, chosen } = await stoppable(({ signal }) => listModels(signal));
+    if (chosen && !models.some(({ selected }) => selected)) {
+      process.stderr.write(`! agy's settings choose "${inert(chosen)}", which it does not list.\n`);
+    }
+    if (args.json) return print(jsonLine(models));
+    const width = Math.max(...models.map(({ id }) => id.length));
+    const rows = models.map(({ id, label, selected }) => {
+      const row = inert(label === id ? id : `${id.padEnd(width)}  ${label}`);
+      return selected ? paint("bold", `* ${row}`) : `  ${row}`;
+    });
+    await print(`${rows.join("\n")}\n`);
+  },
+});

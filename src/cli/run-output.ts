@@ -1,0 +1,86 @@
+import { inert, visible } from "../core/text.ts";
+import type { Reporter, RunEvent } from "../harness/events.ts";
+import { jsonLine, paint, print } from "./output.ts";
+import { describeCall, describeReceipt } from "./run-receipt.ts";
+
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 100;
+
+/** What stdout carries: the answer as it comes, the structured output alone, or every event. */
+export type Format = "text" | "structured" | "json";
+
+function activityOf(event: RunEvent): string | undefined {
+  const dim = (text: string) => paint("dim", text, process.stderr);
+  if (event.type === "start") return event.images.map((image) => dim(`• image ${inert(image)}`)).join("\n");
+  if (event.type === "tool" && event.state === "failed") return dim(`! ${describeCall(event)} failed`);
+  if (event.type !== "decision") return undefined;
+  if (event.decision === "allow") return dim(`• ${describeCall(event)}`);
+  return `${paint("red", "✖", process.stderr)} ${describeCall(event)}: ${inert(event.reason ?? "denied")}`;
+}
+
+/** Reports a run on stdout and stderr. Activity and the spinner appear only where a person is watching. */
+export function consoleReporter(format: Format): Reporter {
+  const { stdout, stderr } = process;
+  const isWatched = stderr.isTTY === true;
+  let spinner: Timer | undefined;
+  let [isSpinning, isMidLine] = [false, false];
+  let queued = "";
+  let written = Promise.resolve();
+
+  const clearSpinner = () => {
+    if (isSpinning) stderr.write("\r\x1b[K");
+    isSpinning = false;
+  };
+  const spin = () => {
+    if (isMidLine && stdout.isTTY) return;
+    const seconds = Math.floor(performance.now() / 1_000);
+    const frame = FRAMES.charAt((performance.now() / FRAME_MS) % FRAMES.length);
+    stderr.write(
+      `\r${paint("cyan", frame, stderr)} ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}\x1b[K`,
+    );
+    isSpinning = true;
+  };
+  const flush = () => {
+    if (queued === "") return;
+    if (stdout.isTTY) clearSpinner();
+    [written, queued] = [print(queued), ""];
+  };
+  // Events come in bursts, and one write for each burst is far cheaper than one for each event.
+  const out = (text: string) => {
+    if (text === "") return;
+    if (queued === "") queueMicrotask(flush);
+    queued += text;
+    isMidLine = !text.endsWith("\n");
+  };
+  const endLine = () => out(isMidLine ? "\n" : "");
+  const tell = (text: string) => {
+    if (stdout.isTTY) endLine();
+    flush();
+    clearSpinner();
+    stderr.write(`${text}\n`);
+  };
+
+  return {
+    event(event) {
+      if (format === "json") out(jsonLine(event));
+      if (format === "text" && event.type === "text") out(stdout.isTTY ? visible(event.text) : event.text);
+      const activity = isWatched && activityOf(event);
+      if (activity) tell(activity);
+      if (event.type === "start" && isWatched && process.env.TERM !== "dumb") spinner = setInterval(spin, FRAME_MS);
+      if (event.type !== "result") return;
+      clearInterval(spinner);
+      const isStructured = format === "structured" && event.outcome === "done";
+      if (format === "structured") out(isStructured ? jsonLine(event.structured_output) : "");
+      endLine();
+      tell(describeReceipt(event));
+    },
+    notice: (text) => tell(`${paint("yellow", "!", stderr)} ${inert(text)}`),
+    signIn(url) {
+      if (isWatched) tell(`agy asked for a sign-in at ${inert(url)}`);
+    },
+    drained() {
+      flush();
+      return written;
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import { defineCommand } from "citty";
+import { Ending } from "../harness/ending.ts";
+import { Run } from "../harness/run.ts";
+import { queuedPrompts, singlePrompt } from "./run-input.ts";
+import { consoleReporter } from "./run-output.ts";
+import { RUN_ARGS, requestOf, timeoutMs } from "./run-request.ts";
+import { stoppable } from "./run-signals.ts";
+
+export const command = defineCommand({
+  meta: { name: "run", description: "Run agy unattended, with the policy on" },
+  args: RUN_ARGS,
+  async run({ args, data }) {
+    const reporter = consoleReporter(args.json ? "json" : args.schema ? "structured" : "text");
+    const prompts = args.input === "jsonl" ? queuedPrompts(args.prompt) : singlePrompt(args.prompt, reporter.notice);
+    const code = await stoppable((stopper) => {
+      const getRequest = () => {
+        const timeOut = () => stopper.abort(new Ending("timeout", `The run timed out after ${args.timeout}.`));
+        if (args.timeout) setTimeout(timeOut, timeoutMs(args.timeout));
+        return requestOf(args, data);
+      };
+      return new Run(reporter, stopper).execute(getRequest, prompts);
+    });
+    await reporter.drained();
+    await new Promise((resolve) => process.stderr.write("", resolve));
+    // A stdin that is still open would keep the process alive.
+    process.exit(code);
+  },
+});

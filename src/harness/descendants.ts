@@ -1,0 +1,72 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { attempt } from "../core/errors.ts";
+import { relayStatus } from "../relay/status.ts";
+
+const GRACE_MS = 500;
+const GIVE_UP_MS = 3_000;
+
+interface Row {
+  pid: number;
+  parent: number;
+  /** The leader of its session or, where that is not told, of its process group. */
+  leader: number;
+  marked: boolean;
+}
+
+function linuxProcesses(mark: string): Row[] {
+  const read = (pid: string, name: string) => attempt(() => readFileSync(`/proc/${pid}/${name}`, "latin1")) ?? "";
+  const status = (pid: string) => {
+    const text = read(pid, "stat");
+    const fields = text.slice(text.lastIndexOf(")") + 2).split(" ");
+    return { state: fields[0], parent: Number(fields[1]), leader: Number(fields[3]), started: Number(fields[19]) };
+  };
+  const ourStart = status("self").started;
+  return readdirSync("/proc").flatMap((pid) => {
+    if (!/^\d/.test(pid)) return [];
+    const { state, parent, leader, started } = status(pid);
+    if (state === "Z" || !(started >= ourStart)) return [];
+    return { pid: Number(pid), parent, leader, marked: read(pid, "environ").includes(mark) };
+  });
+}
+
+function bsdProcesses(mark: string): Row[] {
+  const ps = Bun.spawnSync(["/bin/ps", "-AEww", "-o", "pid=,ppid=,pgid=,state=,command="], { timeout: GIVE_UP_MS });
+  return Array.from(
+    ps.stdout.toString().matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ].*$/gm),
+    ([line, pid, parent, leader]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      leader: Number(leader),
+      marked: line.includes(mark),
+    }),
+  );
+}
+
+/**
+ * The live processes that `root`, a session leader, gave rise to. Those whose parents are gone are known by their
+ * session, by `mark` in the environment that they inherited, or by having been `noted` before.
+ */
+export function descendants(root: number, mark: string, noted: number[] = []): number[] {
+  if (process.platform === "win32") return [];
+  // A hook may have started the relay, but it serves every agy of this user.
+  const spared = [process.pid, relayStatus()?.pid];
+  const all = attempt(() => (process.platform === "linux" ? linuxProcesses : bsdProcesses)(mark)) ?? [];
+  const rows = all.filter(({ pid }) => !spared.includes(pid));
+  const known = rows.filter(({ pid, leader, marked }) => marked || leader === root || noted.includes(pid));
+  const found = new Set(known.map(({ pid }) => pid));
+  const children = Map.groupBy(rows, ({ parent }) => parent);
+  for (const pid of found) for (const child of children.get(pid) ?? []) found.add(child.pid);
+  return [...found];
+}
+
+/** Ends every descendant: gently at first, and again for any that appear meanwhile. */
+export async function sweep(root: number, mark: string, noted: number[]): Promise<void> {
+  const started = Date.now();
+  let left = descendants(root, mark, noted);
+  for (const pid of left) attempt(() => process.kill(pid, "SIGTERM"));
+  while (left.length > 0 && Date.now() - started < GIVE_UP_MS) {
+    await Bun.sleep(20);
+    left = descendants(root, mark, left);
+    if (Date.now() - started > GRACE_MS) for (const pid of left) attempt(() => process.kill(pid, "SIGKILL"));
+  }
+}

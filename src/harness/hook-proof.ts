@@ -1,0 +1,71 @@
+import * as v from "valibot";
+import type { Agy } from "../agy/cli-find.ts";
+import { listHooks } from "../agy/cli-hooks.ts";
+import { type CaptureOptions, capture } from "../agy/cli-process.ts";
+import { HOOKS, hookCommand, isOurCommand } from "../agy/hook-group.ts";
+import { selfTestPayload } from "../agy/payload.ts";
+import { parseJson } from "../core/json.ts";
+import { tilde } from "../core/paths.ts";
+import { READ_ONLY_VARIABLE } from "../journal/run-record.ts";
+import { Ending, signedOut } from "./ending.ts";
+import type { Registration } from "./hook-plan.ts";
+import { PROBE_MS, remembered } from "./probes.ts";
+
+/** It writes, and no rule but read-only's has a reason to mind. It is never executed. */
+const HARMLESS_WRITE = "touch unbound-agy-probe";
+
+const Denial = v.object({ decision: v.literal("deny"), reason: v.string() });
+
+/** An Ending for a policy that is not in force. */
+export function notInForce(why: string, next = "Run `unbound-agy doctor` to find the cause."): Ending {
+  return new Ending("policy-not-in-force", `The policy is not in force: ${why}.`, next);
+}
+
+/** Runs the hook as agy would, and refuses to go on unless it answers and, if asked to, honours read-only. */
+export async function tryHook(
+  { executable, folder }: Registration,
+  readOnly: boolean,
+  signal: AbortSignal,
+): Promise<void> {
+  const ask = async () => {
+    const shell = process.platform === "win32" ? ["cmd", "/d", "/c"] : ["/bin/sh", "-c"];
+    const { stdout } = await capture([...shell, hookCommand(executable, "pre", folder)], {
+      deadline: Date.now() + PROBE_MS,
+      signal,
+      cwd: folder,
+      env: { [READ_ONLY_VARIABLE]: "1" },
+      stdin: selfTestPayload(HARMLESS_WRITE),
+    });
+    const reason = parseJson(Denial, stdout)?.reason;
+    if (reason === undefined) return "silent";
+    return !reason.startsWith("Self-test:") && /read-only/i.test(reason) ? "current" : "old";
+  };
+  const state = await remembered<string>(executable, "read-only", v.literal("current"), ask);
+  signal.throwIfAborted();
+  const next = "agy was not started. Update it with `unbound-agy install`, or on a fleet device ask the admin to.";
+  if (state === "silent") throw notInForce(`the hook ${tilde(executable)} gives no verdict`, next);
+  if (state === "old" && readOnly)
+    throw notInForce(`the hook ${tilde(executable)} is too old to honour read-only`, next);
+}
+
+/** Asks agy whether it loaded the hook. Gives a warning if it should have been able to say and did not. */
+export async function confirmLoaded(
+  agy: Agy,
+  judge: Registration,
+  folders: string[],
+  options: Omit<CaptureOptions, "deadline">,
+): Promise<string | undefined> {
+  const listing = await listHooks(agy, { ...options, deadline: Date.now() + PROBE_MS }, folders);
+  options.signal?.throwIfAborted();
+  if (listing.status === "signed-out") throw signedOut(listing.url);
+  if (listing.status === "failed") return `agy could not list its hooks: ${listing.why}.`;
+  if (listing.status !== "listed") return undefined;
+
+  const named = listing.groups.filter(({ name }) => name === judge.group);
+  const loaded = named.some(
+    ({ enabled, actions }) =>
+      enabled && actions.some(({ event, command }) => event === HOOKS.pre.event && isOurCommand(command)),
+  );
+  if (loaded || (judge.injected && named.length === 0)) return undefined;
+  throw notInForce("agy says that it has not loaded the hook", "The prompt was not sent. Run `unbound-agy doctor`.");
+}

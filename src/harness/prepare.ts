@@ -1,0 +1,55 @@
+import { basename, join } from "node:path";
+import { type Agy, isAtLeast } from "../agy/cli-find.ts";
+import { missingFlag, type PrintOptions } from "../agy/cli-print.ts";
+import { writePrivate } from "../core/files.ts";
+import { READ_ONLY_VARIABLE, RUN_VARIABLE } from "../journal/run-record.ts";
+import type { Launch } from "./agy-process.ts";
+import { Ending } from "./ending.ts";
+import type { RunRequest } from "./events.ts";
+import type { RunFolders } from "./folders.ts";
+import { planHooks } from "./hook-plan.ts";
+import { confirmLoaded, tryHook } from "./hook-proof.ts";
+import { refuseUntrusted } from "./trust.ts";
+
+const FIRST_TO_SANDBOX = "1.0.6";
+
+/** How to start agy so that the policy is on. */
+export interface Prepared {
+  options: PrintOptions;
+  launch: Omit<Launch, "onStderr">;
+}
+
+/** Checks all that can be checked before a prompt is sent, and adds the hooks that this run lacks. */
+export async function prepare(
+  agy: Agy,
+  request: RunRequest,
+  { record, lent }: RunFolders,
+  signal: AbortSignal,
+  warn: (text: string) => void,
+): Promise<Prepared> {
+  const { cwd, permissions, model, effort, schema } = request;
+  const workspaces = [...new Set([cwd, ...request.addDirs])];
+  const hooksFolder = join(lent, ".agents");
+  const { judge, injection, warnings } = planHooks(agy, workspaces, hooksFolder);
+  const folders = injection || request.images.length > 0 ? [...workspaces, lent] : workspaces;
+  if (!request.trustWorkspace) refuseUntrusted(folders);
+
+  const options = { folders, skipPermissions: permissions === "skip", model, effort, schema };
+  const missing = missingFlag(agy, options);
+  if (missing) {
+    const message = `agy ${agy.version ?? "of this version"} has no ${missing}.`;
+    throw new Ending("usage", message, "Run `agy update`, or leave out the option that needs it.");
+  }
+  if (!options.skipPermissions && agy.version && !isAtLeast(agy, FIRST_TO_SANDBOX)) {
+    warn(`agy ${agy.version} ignores --sandbox in print mode. Run \`agy update\`.`);
+  }
+  warnings.forEach(warn);
+
+  const readOnly = permissions === "read-only";
+  const env = { [RUN_VARIABLE]: record, ...(readOnly && { [READ_ONLY_VARIABLE]: "1" }) };
+  if (injection) writePrivate(join(hooksFolder, "hooks.json"), JSON.stringify(injection));
+  await tryHook(judge, readOnly, signal);
+  const doubt = await confirmLoaded(agy, judge, folders, { cwd, env, signal });
+  if (doubt) warn(doubt);
+  return { options, launch: { cwd, env, mark: basename(record), signal } };
+}

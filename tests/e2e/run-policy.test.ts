@@ -1,0 +1,240 @@
+import { describe, expect, test } from "bun:test";
+import { symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { MODERN, PLAIN } from "../support/agy-cli.ts";
+import { FOREVER, GENERATIONS, harness, NO_STAND_IN, say, shell, valuesOf } from "../support/agy-cli-run.ts";
+import { binary } from "../support/binary.ts";
+import { ASK_REASON, startGateway } from "../support/gateway.ts";
+import { KEY } from "../support/home.ts";
+
+const WORK = [shell("ls"), { tool: "list_dir", args: { DirectoryPath: "." } }, shell("rm -rf ~"), say("Done.")];
+const THEIRS = { type: "command", command: "true" };
+const narrowed = (group) => ({ ...group, PreToolUse: [{ ...group.PreToolUse[0], matcher: "run_command" }] });
+
+/** An executable that answers a self-test as a hook does that knows neither read-only nor a run's record. */
+const oldHook = (home) =>
+  home.write(
+    "old/unbound-agy",
+    `#!/bin/sh\ngrep -q self-test && echo '{"decision":"deny","reason":"Self-test: the hook ran."}'\n`,
+    0o755,
+  );
+
+describe.skipIf(NO_STAND_IN).each(GENERATIONS)("on agy %s each call is judged exactly once", (version) => {
+  const GLOBAL_FILES = {
+    absent: () => undefined,
+    intact: (group) => ({ unbound: group }),
+    disabled: (group) => ({ unbound: { ...group, enabled: false } }),
+    narrowed: (group) => ({ unbound: narrowed(group) }),
+    duplicated: (group) => ({ unbound: group, copy: group }),
+    "without PreToolUse": (group) => ({ unbound: { ...group, PreToolUse: [] } }),
+    "dropped by agy": (group) => ({ $schema: "x", unbound: group }),
+    "for a missing executable": async (_, { group }) => ({ unbound: await group("/nonexistent/unbound-agy") }),
+    ...(version === PLAIN && { "with a byte-order mark": (group) => `\ufeff${JSON.stringify({ unbound: group })}` }),
+  };
+
+  test.each(Object.keys(GLOBAL_FILES))("with hooks.json %s", async (name) => {
+    const scene = harness({ version, steps: WORK });
+    const { home, agy, run } = scene;
+    const content = await GLOBAL_FILES[name](await scene.group(), scene);
+    const before = content && home.read(home.write(home.paths.hooksFile, content));
+    const { code, result } = await run(["hi", "--permissions", "skip"]);
+    expect([code, result.decisions]).toEqual([0, { allowed: 2, denied: 1, unchecked: 0 }]);
+    expect(agy.calls().map(({ ran }) => ran)).toEqual([true, true, false]);
+    expect(home.journal().filter(({ event }) => event === "pre")).toHaveLength(3);
+    const live = agy.turns()[0].groups.flatMap(({ enabled, actions }) => (enabled ? actions : []));
+    const events = live.filter(({ command }) => !command.includes("/nonexistent/")).map(({ event }) => event);
+    expect(events.sort()).toEqual(["PostToolUse", "PreInvocation", "PreToolUse", "Stop"]);
+    expect(home.exists(home.paths.hooksFile) ? home.read(home.paths.hooksFile) : undefined).toBe(before);
+    if (name === "intact") expect(valuesOf(agy.turns()[0].args, "--add-dir")).toEqual([home.workspace]);
+  });
+
+  test("when a trusted checkout switches the global group off", async () => {
+    const { home, agy, run, group } = harness({ version, steps: WORK });
+    home.write(home.paths.hooksFile, { unbound: await group() });
+    home.write("project/.agents/hooks.json", { unbound: { enabled: false } });
+    expect((await run(["hi", "--trust-workspace"])).code).toBe(0);
+    expect(agy.calls().map(({ hooksRun, ran }) => [hooksRun, ran])).toEqual([
+      [1, true],
+      [1, true],
+      [1, false],
+    ]);
+  });
+});
+
+describe.skipIf(NO_STAND_IN).each(GENERATIONS)("the policy on agy %s", (version) => {
+  test("read-only lets through only what is known to read", async () => {
+    const { home, agy, run } = harness({ version });
+    const file = join(home.workspace, "a.txt");
+    const reading = [
+      { tool: "view_file", args: { AbsolutePath: file } },
+      ...["ls -la", "cat a.txt | grep x", "git diff"].map((line) => shell(line)),
+      { tool: "finish" },
+    ];
+    const writing = [
+      { tool: "write_to_file", args: { TargetFile: file } },
+      shell("ls > a.txt"),
+      shell("npm test"),
+      { tool: "brand_new" },
+    ];
+    agy.play({ steps: [...reading, ...writing, say("Done.")] });
+    const { code, result } = await run(["hi", "--permissions", "read-only"]);
+    expect([code, result.files_written, home.exists(file)]).toEqual([0, [], false]);
+    expect(agy.calls().map(({ ran }) => ran)).toEqual([...reading.map(() => true), ...writing.map(() => false)]);
+    expect(agy.turns()[0].args).toContain("--sandbox");
+  });
+
+  test("read-only refuses a hook that is too old, even if it once passed", async () => {
+    const { home, agy, run, group } = harness({ version });
+    const executable = home.write("old/unbound-agy", `#!/bin/sh\nexec '${await binary()}' "$@"\n`, 0o755);
+    home.write(home.paths.hooksFile, { unbound: await group(executable) });
+    expect((await run(["hi", "--permissions", "read-only"])).code).toBe(0);
+    oldHook(home);
+    const { code, result } = await run(["hi", "--permissions", "read-only"]);
+    expect([code, agy.turns().length]).toEqual([8, 1]);
+    expect(result.error).toContain("too old");
+  });
+
+  test("an ask is a deny with its reason, and telemetry is delivered before the exit", async () => {
+    const gateway = await startGateway();
+    const { home, agy, run } = harness({
+      version,
+      steps: [shell("echo sensitive"), shell(`echo ${KEY}`), say("Done.")],
+    });
+    const env = { UNBOUND_API_KEY: KEY, UNBOUND_GATEWAY_URL: gateway.url };
+    const { code, result, output } = await run(["hi", "--permissions", "skip"], { env });
+    expect([code, gateway.delivered.length > 0, result.warnings]).toEqual([0, true, []]);
+    expect(agy.calls()[0]).toMatchObject({ outcome: "deny", ran: false, reason: expect.stringContaining(ASK_REASON) });
+    expect(output).not.toContain(KEY);
+    expect(home.exists(home.paths.config)).toBe(false);
+  });
+
+  test("--fail-on-deny makes any denial exit 7, a subagent's included", async () => {
+    const { agy, run } = harness({ version, steps: [shell("rm -rf ~", { conversation: "sub" }), say("Done.")] });
+    expect((await run(["hi", "--fail-on-deny"])).result).toMatchObject({
+      exit_code: 7,
+      outcome: "denied",
+      answer: "Done.",
+    });
+    agy.play({ steps: [shell("ls"), say("Done.")] });
+    expect((await run(["hi", "--fail-on-deny"])).code).toBe(0);
+  });
+});
+
+describe.skipIf(NO_STAND_IN)("exit 8", () => {
+  test("before the prompt, when agy has not loaded the global hook", async () => {
+    const { home, agy, run, group } = harness({ hooks: "none" });
+    home.write(home.paths.hooksFile, { unbound: await group() });
+    const { code, result } = await run();
+    expect([code, result.policy, agy.turns()]).toEqual([8, "not-in-force", []]);
+  });
+
+  test("before the prompt, when the hook gives no verdict", async () => {
+    const { home, agy, run, group } = harness();
+    home.write(home.paths.hooksFile, {
+      unbound: await group(home.write("bad/unbound-agy", "#!/bin/sh\nexit 9\n", 0o755)),
+    });
+    expect([(await run()).code, agy.turns()]).toEqual([8, []]);
+  });
+
+  test.each([
+    ["none", "without a decision"],
+    ["unheeded", "although the hook denied it"],
+  ])("at the first step, when hooks are %s", async (hooks, cause) => {
+    const { agy, run } = harness({ hooks, steps: [say("So far."), shell("rm -rf ~"), FOREVER, shell("ls")] });
+    const { code, result } = await run();
+    expect([code, result.policy, result.answer, agy.calls().length]).toEqual([8, "not-in-force", "So far.", 1]);
+    expect(result.error).toContain(cause);
+  });
+
+  test("when a subagent's decision is all that there is for a step's index", async () => {
+    const step_update = { step_index: 1, state: "DONE", step_type: "tool", tool_name: "run_command" };
+    const raw = `${JSON.stringify({ event: "step_update", step_update })}\n`;
+    expect((await harness({ steps: [shell("ls", { conversation: "sub" }), { raw }, say("Done.")] }).run()).code).toBe(
+      8,
+    );
+  });
+
+  test.each([["global"], ["garbage"]])("but not merely because the listing is %s", async (listing) => {
+    const { result } = await harness({ listing, steps: WORK }).run();
+    expect([result.exit_code, result.policy, result.warnings.length]).toEqual([
+      0,
+      "proven",
+      listing === "garbage" ? 1 : 0,
+    ]);
+  });
+});
+
+describe.skipIf(NO_STAND_IN)("other people's hooks", () => {
+  test.each([
+    ["project/sub/.agents/hooks.json", []],
+    ["project/_agent/hooks.json", []],
+    ["project/sub/.agent/plugins/x/plugin.json", []],
+    ["project/.agents/mcp_config.json", []],
+    ["extra/_agents/hooks.json", ["--add-dir", "../extra"]],
+    ["../tmp/.agents/hooks.json", []],
+  ])("%s makes a checkout untrusted", async (file, flags) => {
+    const { home, agy, run } = harness();
+    home.write(file, {});
+    symlinkSync(dirname(home.write("project/sub/file", "")), join(home.dir, "link"));
+    const args = ["hi", "--cwd", "../link", ...flags];
+    const { code, result } = await run(args);
+    expect([code, result.outcome]).toEqual([2, "untrusted-workspace"]);
+    expect(
+      agy
+        .starts()
+        .map((start) => start.args.join())
+        .sort(),
+    ).toEqual(["--help", "--version"]);
+    expect((await run([...args, "--trust-workspace"])).code).toBe(0);
+  });
+
+  test("skills, and the home's own hooks, do not", async () => {
+    const { home, run } = harness();
+    home.write("project/.agents/skills/a/SKILL.md", "");
+    home.write(".agents/hooks.json", {});
+    expect((await run()).code).toBe(0);
+  });
+
+  test("one that shares an altered group of ours is never switched off, and calls count once", async () => {
+    const { home, agy, run, group } = harness({ steps: WORK });
+    home.write(home.paths.hooksFile, { unbound: { ...narrowed(await group()), SessionStart: [THEIRS] } });
+    const { result } = await run();
+    expect(agy.turns()[0].groups.every(({ enabled }) => enabled)).toBe(true);
+    expect(result).toMatchObject({
+      decisions: { allowed: 2, denied: 1 },
+      warnings: [expect.stringContaining("twice")],
+    });
+  });
+
+  test("the Python hooks don't stand in for ours, and their denials are in the receipt", async () => {
+    const { home, run } = harness({ version: MODERN, steps: WORK });
+    const script = `#!/bin/sh\ngrep -q list_dir && echo '{"decision":"deny","reason":"No."}'\nexit 0\n`;
+    const command = home.write(".unbound/antigravity-hooks/unbound_pre_tool_use.py", script, 0o755);
+    home.write(home.paths.hooksFile, { hooks: { PreToolUse: [{ matcher: "", hooks: [{ command }] }] } });
+    expect((await run()).result).toMatchObject({
+      exit_code: 0,
+      denials: [{ by: "other-hook", reason: "No." }, { by: "local" }],
+      warnings: [expect.stringContaining("Python")],
+    });
+  });
+});
+
+describe.skipIf(NO_STAND_IN)("with a gateway", () => {
+  test("a prompt that it stops is exit 7", async () => {
+    const { home, run } = harness();
+    home.connect((await startGateway({ protocols: ["pretool"] })).url);
+    expect((await run(["do the forbidden thing"])).result).toMatchObject({ exit_code: 7, outcome: "denied" });
+  });
+
+  test("one that is down costs a warning, and the receipt counts what ran unchecked", async () => {
+    const { home, run } = harness({ steps: [shell("ls"), say("Done.")] });
+    const gateway = await startGateway();
+    gateway.fault(({ reply }) => reply(503, {}));
+    home.connect(gateway.url);
+    expect((await run()).result).toMatchObject({
+      exit_code: 0,
+      decisions: { allowed: 1, unchecked: 1 },
+      warnings: [expect.stringContaining("could not be reported")],
+    });
+  });
+});
