@@ -31,7 +31,8 @@ export async function compile({ outfile, gatewayUrl, backendUrl, cross, entrypoi
       BAKED_GATEWAY_URL: baked("--gateway-url", gatewayUrl),
       BAKED_BACKEND_URL: baked("--backend-url", backendUrl),
     },
+    // A hook is over before a JIT compiler could pay for its thread.
     // Either autoload would let a file in the working directory configure, or run inside, the guard.
-    compile: { outfile, autoloadDotenv: false, autoloadBunfig: false, ...cross },
+    compile: { outfile, autoloadDotenv: false, autoloadBunfig: false, jitPolicy: 50, ...cross },
   });
 }

@@ -73,10 +73,12 @@ async function work(lock: Lock, first: Connection): Promise<void> {
   }
 
   // Stopping a server unlinks its socket, which by now may be a successor's.
-  const stopped = lock.isHeld() && server?.stop();
-  if (lock.isHeld()) rmSync(RELAY_SOCKET, { force: true });
+  if (lock.isHeld()) {
+    server?.stop();
+    rmSync(RELAY_SOCKET, { force: true });
+  }
   lock.release();
-  await Promise.race([stopped, Bun.sleep(FAREWELL_MS)]);
+  for (const end = Date.now() + FAREWELL_MS; server?.isBusy() && Date.now() < end; ) await Bun.sleep(20);
 }
 
 /** The background process: one for each user. For a user with no gateway it only keeps house, and exits. */

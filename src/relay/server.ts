@@ -3,7 +3,7 @@ import { VERSION } from "../core/build.ts";
 import type { Connection } from "../gateway/connection.ts";
 import { type Outcome, send } from "../gateway/http.ts";
 import { RELAY_SOCKET } from "./status.ts";
-import { ACKNOWLEDGE_MS, type Errand, HEARTBEAT_MS } from "./wire.ts";
+import { ACKNOWLEDGE_MS, type Errand, HEARTBEAT_MS, Line } from "./wire.ts";
 
 /** What the relay learns from the hooks that it serves. */
 export interface Listener {
@@ -12,41 +12,44 @@ export interface Listener {
   onNewerHook(): void;
 }
 
-function withHeartbeat(outcome: Promise<Outcome>): Response {
-  let heartbeat: Timer | undefined;
-  return new Response(
-    new ReadableStream<string>({
-      start(stream) {
-        stream.enqueue("\n");
-        heartbeat = setInterval(() => stream.enqueue("\n"), HEARTBEAT_MS);
-        outcome
-          .then((result) => {
-            clearInterval(heartbeat);
-            stream.enqueue(JSON.stringify(result));
-            stream.close();
-          })
-          .catch(() => "The hook has gone, and its stream with it.");
-      },
-      cancel: () => clearInterval(heartbeat),
-    }),
-  );
+async function run(socket: Bun.Socket<Line>, errand: Errand, listener: Listener): Promise<void> {
+  const { version, sent, connection, request } = errand;
+  if (version !== VERSION && Bun.semver.order(version, VERSION) > 0) listener.onNewerHook();
+  if (version !== VERSION) return void socket.end();
+  if (!request || Date.now() - sent > ACKNOWLEDGE_MS) {
+    listener.onConnection(connection);
+    return void socket.end();
+  }
+
+  const pending = send(connection, request);
+  socket.write(" ");
+  const heartbeat = setInterval(() => socket.write(" "), HEARTBEAT_MS);
+  listener.onConnection(connection);
+  const outcome = await pending;
+  clearInterval(heartbeat);
+  socket.data.say(socket, outcome);
+  listener.onOutcome(connection, outcome);
 }
 
-/** Listens on the relay's socket. Only the holder of the relay's lock may call this. Throws where no socket is possible. */
-export function serve(listener: Listener): Bun.Server<undefined> {
+/** Listens on the relay's socket, for the holder of its lock. Throws where no socket is possible. */
+export function serve(listener: Listener): { stop(): void; isBusy(): boolean } {
+  let clients = 0;
   rmSync(RELAY_SOCKET, { force: true });
-  return Bun.serve({
+  const server = Bun.listen<Line>({
     unix: RELAY_SOCKET,
-    development: false,
-    async fetch(incoming) {
-      const { version, sent, connection, request } = (await incoming.json()) as Errand;
-      if (version !== VERSION && Bun.semver.order(version, VERSION) > 0) listener.onNewerHook();
-      if (version !== VERSION) return new Response(null, { status: 409 });
-      listener.onConnection(connection);
-      if (!request || Date.now() - sent > ACKNOWLEDGE_MS) return new Response(null, { status: 204 });
-      const outcome = send(connection, request);
-      outcome.then((result) => listener.onOutcome(connection, result));
-      return withHeartbeat(outcome);
+    socket: {
+      open(socket) {
+        clients++;
+        socket.data = new Line();
+      },
+      data(socket, chunk) {
+        const text = socket.data.hear(chunk);
+        if (text !== undefined) run(socket, JSON.parse(text), listener).catch(() => socket.end());
+      },
+      drain: (socket) => socket.data.resume(socket),
+      close: () => void clients--,
+      error: (socket) => void socket.end(),
     },
   });
+  return { stop: () => server.stop(), isBusy: () => clients > 0 };
 }
