@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute } from "node:path";
+import { messageOf } from "../../core/errors.ts";
+import { readText } from "../../core/files.ts";
+import { paths as ownPaths, type Paths, tilde } from "../../core/paths.ts";
+import { PROJECT_POLICY } from "./format.ts";
+import type { PolicyDocument } from "./schema.ts";
+import { type Validated, validatePolicy } from "./validate.ts";
+
+/** A policy file that is in force. */
+export interface PolicyFile {
+  owner: "admin" | "user" | "project";
+  path: string;
+  /** Whether its allows, its "off" switches and its audit mode reach beyond its own rules. */
+  mayLoosen: boolean;
+  /** Empty if the file has a problem. */
+  document: PolicyDocument;
+  /** Why it can't be used, with the file and line. */
+  problem?: string;
+}
+
+/** The nearest folder at or above this one that has a project policy or is a checkout, short of the home folder. */
+export function projectRoot(folder: string, home: string): string {
+  if (!isAbsolute(folder)) return folder;
+  for (let root = folder; root !== home && root !== dirname(root); root = dirname(root)) {
+    if (existsSync(`${root}/.git`) || existsSync(`${root}/${PROJECT_POLICY}`)) return root;
+  }
+  return folder;
+}
+
+function read(path: string): Validated | undefined {
+  try {
+    const text = readText(path);
+    return text === undefined ? undefined : validatePolicy(text, path);
+  } catch (error) {
+    return { problem: `${tilde(path)} can't be read: ${messageOf(error)}` };
+  }
+}
+
+/** The policy files that exist for these workspaces: the admin's, the user's, then each project's. */
+export function policyFiles(options: { workspaces: string[]; managed: boolean; paths?: Paths }): PolicyFile[] {
+  const { workspaces, managed, paths = ownPaths } = options;
+  const files: PolicyFile[] = [];
+  const add = (owner: PolicyFile["owner"], path: string, mayLoosen: boolean) => {
+    const found = files.some((file) => file.path === path) ? undefined : read(path);
+    if (found) files.push({ owner, path, mayLoosen, document: found.document ?? {}, problem: found.problem });
+  };
+  add("admin", paths.fleetMarker, true);
+  add("user", paths.userPolicy, !managed);
+  for (const workspace of workspaces) {
+    if (isAbsolute(workspace)) add("project", `${projectRoot(workspace, paths.home)}/${PROJECT_POLICY}`, false);
+  }
+  return files;
+}

@@ -1,0 +1,59 @@
+import * as v from "valibot";
+import { MARKER_ENTRIES } from "../../core/marker.ts";
+import { switchNames } from "../rules/catalogue.ts";
+import { MAX_PATTERN, SUBJECTS } from "./format.ts";
+
+const about = <S extends v.GenericSchema>(schema: S, description: string) =>
+  v.optional(v.pipe(schema, v.description(description)));
+
+const Pattern = v.pipe(
+  v.string("must be text"),
+  v.regex(/\S/, "must not be blank"),
+  v.maxLength(MAX_PATTERN, `must be at most ${MAX_PATTERN} characters long`),
+);
+const Patterns = v.union(
+  [Pattern, v.pipe(v.array(Pattern), v.minLength(1, "must not be an empty list"))],
+  "must be text or a list of texts",
+);
+const Text = v.string("must be text");
+
+const RuleSchema = v.pipe(
+  v.strictObject({
+    id: about(Text, "The name that the log and `check` show."),
+    decision: v.picklist(["deny", "ask", "allow"], 'must be "deny", "ask" or "allow"'),
+    command: about(Patterns, 'A program, then subcommands and options, as in "npm publish". * matches any text.'),
+    with: about(Patterns, "The command must also have one of these options or arguments."),
+    unless: about(Patterns, "The command must have none of these options or arguments."),
+    read: about(Patterns, "Paths that are read. * stays within a name, and ** crosses folders."),
+    write: about(Patterns, "Paths that are written, moved or deleted."),
+    mcp: about(Patterns, 'An MCP server, or a server and its tool, as in "github/delete_*".'),
+    tool: about(Patterns, "The name of one of agy's tools."),
+    reason: about(Text, "Why, in words that the model is told."),
+    instead: about(Text, "A safer way for the model to take."),
+  }),
+  v.check((rule) => SUBJECTS.some((key) => key in rule), `needs one of ${SUBJECTS.join(", ")}`),
+  v.check((rule) => "command" in rule || !("with" in rule || "unless" in rule), "needs a command for with or unless"),
+);
+
+/** A policy file. The admin's is also the fleet marker, so the marker's keys may stand beside the rules. */
+export const PolicySchema = v.strictObject({
+  $schema: v.optional(Text),
+  version: about(v.literal(1, "must be 1, the only format that this version reads"), "The format of this file."),
+  mode: about(
+    v.picklist(["enforce", "audit"], 'must be "enforce" or "audit"'),
+    "In audit mode, rules outside the core tier only log what they would have done.",
+  ),
+  builtin: about(
+    v.record(
+      v.picklist(switchNames(), "is not a built-in tier, family or rule; `unbound-agy check --rules` lists them"),
+      v.picklist(["on", "off"], 'must be "on" or "off"'),
+      "must be an object",
+    ),
+    'Switches a tier ("standard"), a family ("git") or a rule ("git.force-push"). The narrowest name wins.',
+  ),
+  rules: about(v.array(RuleSchema, "must be a list"), "Your own rules. Of those that match, the strictest wins."),
+  ...MARKER_ENTRIES,
+});
+
+export type PolicyDocument = v.InferOutput<typeof PolicySchema>;
+export type CustomRule = v.InferOutput<typeof RuleSchema>;

@@ -1,0 +1,51 @@
+import * as v from "valibot";
+import { attempt } from "../../core/errors.ts";
+import { isObject } from "../../core/json.ts";
+import { MARKER_ENTRIES } from "../../core/marker.ts";
+import { tilde } from "../../core/paths.ts";
+import { inert, shorten } from "../../core/text.ts";
+import { isPlainlyValid } from "./format.ts";
+import type { PolicyDocument } from "./schema.ts";
+
+// These load only when they are needed, which for a sound file with no switches is never.
+const diagnose = (): typeof import("./diagnose.ts") => require("./diagnose.ts");
+const schema = (): typeof import("./schema.ts") => require("./schema.ts");
+const catalogue = (): typeof import("../rules/catalogue.ts") => require("../rules/catalogue.ts");
+
+/** A policy file's content, or its first problem, as in `FILE, line 3: rules[0].decision is missing`. */
+export type Validated = { document: PolicyDocument; problem?: undefined } | { document?: undefined; problem: string };
+
+function explain(issue: v.BaseIssue<unknown>): string {
+  if (issue.type !== "strict_object") return issue.message.replace(/^Invalid type.*/s, `must be a ${issue.expected}`);
+  if (issue.expected === "never") return "is not a known key";
+  return issue.expected === "Object" ? "must be an object" : "is missing";
+}
+
+function withoutMarker(json: Record<string, unknown>): Record<string, unknown> {
+  const isMarkers = (key: string) =>
+    Object.hasOwn(MARKER_ENTRIES, key) && v.is(MARKER_ENTRIES[key as keyof typeof MARKER_ENTRIES], json[key]);
+  return Object.fromEntries(Object.entries(json).filter(([key]) => !isMarkers(key)));
+}
+
+/** Checks the text of a policy file. `file` is only for the message. A blank file is an empty policy. */
+export function validatePolicy(text: string, file: string): Validated {
+  const broken = (line: number, cause: string) => ({ problem: `${tilde(file)}, line ${line}: ${cause}` });
+  if (text.trim() === "") return { document: {} };
+  const json: unknown = attempt(() => Bun.JSONC.parse(text));
+  if (json === undefined) {
+    const { line, cause } = diagnose().syntaxError(text);
+    return broken(line, cause);
+  }
+  if (!isObject(json)) return broken(1, "it must hold one JSON object");
+
+  const own = withoutMarker(json);
+  if (isPlainlyValid(own, (name) => name === "standard" || catalogue().switchNames().includes(name)))
+    return { document: own };
+  const result = v.safeParse(schema().PolicySchema, json, { abortEarly: true });
+  if (result.success) return { document: result.output };
+
+  const [issue] = result.issues;
+  const keys = (issue.path ?? []).map(({ key }) => key as string | number);
+  const place = keys.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`)).join("");
+  return broken(diagnose().lineOf(text, keys), `${inert(shorten(place.slice(1), 80))} ${explain(issue)}`);
+}

@@ -1,0 +1,88 @@
+import { gitSubcommand } from "../shell/args.ts";
+import type { Step } from "../step.ts";
+import { among, rowFor } from "../words.ts";
+import { cloudRules } from "./cloud.ts";
+import { credentialRules } from "./credentials.ts";
+import { databaseRules } from "./databases.ts";
+import { diskRules } from "./disks.ts";
+import { gitRules } from "./git.ts";
+import { infrastructureRules } from "./infrastructure.ts";
+import type { CommandRule, Rule } from "./rule.ts";
+import { signalRules } from "./signals.ts";
+import { systemRules } from "./system.ts";
+
+/** The programs that each table is about. A table is built only when a command runs one of them. */
+export const TABLES: [programs: string, build: () => CommandRule[]][] = [
+  ["git", gitRules],
+  [
+    `mkfs mke2fs mkswap mkdosfs mkntfs mkexfatfs newfs format format-volume make-bcache diskutil cryptsetup wipefs
+    blkdiscard badblocks nwipe scrub hdparm nvme sg_format sg_sanitize clear-disk ddrescue e2image partclone bmaptool
+    blkzone flash_erase asr f3write fdisk sfdisk cfdisk gdisk cgdisk sgdisk parted gpart gpt diskpart initialize-disk
+    remove-partition lvremove vgremove pvremove pvcreate lvreduce lvresize lvm zpool zfs mdadm btrfs dmsetup vssadmin
+    bcachefs`,
+    diskRules,
+  ],
+  [
+    `terraform tofu terragrunt pulumi cdk cdktf sam serverless sls sst kubectl oc helm helmfile eksctl kops kubeadm
+    argocd flux velero nomad consul vault etcdctl docker podman nerdctl docker-compose podman-compose vagrant virsh
+    vboxmanage multipass lxc incus`,
+    infrastructureRules,
+  ],
+  [
+    `aws gcloud gsutil bq az azd azcopy doctl hcloud linode-cli oci openstack scw ibmcloud s3cmd mc rclone heroku fly
+    flyctl vercel netlify railway wrangler firebase gh glab npm`,
+    cloudRules,
+  ],
+  [
+    `psql pgcli mysql mariadb mycli sqlite3 sqlite duckdb sqlcmd sqlplus clickhouse clickhouse-client cqlsh cockroach
+    snowsql usql trino invoke-sqlcmd bq wrangler turso mongo mongosh redis-cli valkey-cli dropdb pg_dropcluster
+    mysqladmin mariadb-admin pg_restore mongorestore influx rails rake prisma supabase python django-admin php artisan
+    mix flyway liquibase sequelize sequelize-cli typeorm dotnet dbmate alembic wp drush kafka-topics kafka-topics.sh curl`,
+    databaseRules,
+  ],
+  [
+    `unbound-agy shred srm wipe sdelete crontab shutdown reboot halt poweroff init systemctl stop-computer
+    restart-computer kill userdel deluser`,
+    systemRules,
+  ],
+  ["security gpg gpg2 secret-tool kubectl oc gh", credentialRules],
+];
+
+/** Programs that have a name for each file system, as in `mkfs.ext4`. */
+const STEMS: Record<string, string> = { mkfs: "mkfs", newfs: "newfs", partc: "partclone" };
+
+/** Subcommands of git that no rule is about, so that the commonest commands of all build no table. */
+const HARMLESS_GIT = "status diff log show add commit rev-parse ls-files blame grep";
+
+const built = new Map<() => CommandRule[], CommandRule[]>();
+
+function isOneOf(alternatives: string, word: string): boolean {
+  return !word.includes("|") && `|${alternatives}|`.includes(`|${word.toLowerCase()}|`);
+}
+
+/** The built-in rules that a step's command breaks, or that its signal names. */
+export function stepFindings(step: Step): Rule[] {
+  const { command, signal } = step;
+  if (signal) return signalRules().filter(({ id }) => id === signal);
+  if (!command || command.asksForHelp) return [];
+  const program = rowFor(command.program.slice(0, 5), STEMS) ?? command.program;
+  if (program === "git" && among(command.operands[0], HARMLESS_GIT)) return [];
+  const tables = TABLES.filter(([programs]) => among(program, programs));
+  if (tables.length === 0) return [];
+
+  // git's rules name its subcommands as their programs, since each has options of its own.
+  const args = program === "git" ? gitSubcommand(command) : command;
+  const name = program === "git" ? args.program : program;
+  if (args.asksForHelp || args.has("--dry-run", "--dryrun", "--what-if", "-WhatIf", "-whatif")) return [];
+  const breaks = ({ on }: CommandRule) => {
+    for (const pattern in on) {
+      if (!pattern.includes(name)) continue;
+      const [programs = "", ...subcommands] = pattern.split(" ");
+      const rest = isOneOf(programs, name) ? args.after(subcommands, isOneOf) : undefined;
+      const test = on[pattern];
+      if (rest && (test === true || test?.(args, rest, step))) return true;
+    }
+    return false;
+  };
+  return tables.flatMap(([, build]) => built.getOrInsertComputed(build, build).filter(breaks));
+}

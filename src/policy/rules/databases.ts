@@ -1,0 +1,96 @@
+import type { Args } from "../shell/args.ts";
+import { type CommandRule, having, saying, type Test } from "./rule.ts";
+
+/** Each text that a client may take as statements: its arguments, without any option's name, and its input. */
+function textsOf({ words, input = "" }: Args): string[] {
+  return [...words.map((word) => word.replace(/^(?:--[\w-]+=|-[a-zA-Z])/, "")), input];
+}
+
+/** SQL statements, with comments gone and strings emptied, since those are data. */
+function statementsOf(args: Args): string[] {
+  const bare = (text: string) =>
+    text.replace(/'[^']*'?|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g, (data) => (data[0] === "'" ? "''" : " "));
+  return textsOf(args).flatMap((text) =>
+    bare(text)
+      .split(/;|^(?:go|[\\.].*)$/im)
+      .map((one) => one.trim().replace(/\s+/g, " ")),
+  );
+}
+
+const SQL_CLIENTS =
+  "psql|pgcli|mysql|mariadb|mycli|sqlite3|sqlite|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cqlsh|cockroach|snowsql|usql|trino|invoke-sqlcmd|bq|wrangler|turso";
+
+const sql =
+  (matches: (statement: string) => boolean): Test =>
+  (args) =>
+    !args.operands.includes(":memory:") && statementsOf(args).some(matches);
+
+const mentions =
+  (pattern: RegExp): Test =>
+  (args) =>
+    textsOf(args).some((text) => pattern.test(text));
+
+const dropsData = (statement: string) =>
+  /\bdrop (?:database|schema|table|keyspace|tablespace|owned|user|role) \S|^truncate [\w"`[]/i.test(statement) ||
+  (/^alter table /i.test(statement) && / drop (?:column|partition) /i.test(statement));
+
+const changesEveryRow = (statement: string) =>
+  /^(?:delete from|update \S+ set) /i.test(statement) && !/\bwhere (?!(?:1 ?= ?1|true|1)$)/i.test(statement);
+
+/** Commands that drop or empty databases. */
+export const databaseRules = (): CommandRule[] => [
+  {
+    id: "db.drop",
+    on: {
+      [SQL_CLIENTS]: sql(dropsData),
+      "mongo|mongosh": mentions(/\.drop(?:Database)? ?\(/),
+      "dropdb|pg_dropcluster": true,
+      "mysqladmin|mariadb-admin": saying("drop"),
+      pg_restore: having("-c", "--clean"),
+      mongorestore: having("--drop"),
+      influx: saying("delete"),
+      "turso db destroy": true,
+      "kafka-topics|kafka-topics.sh": having("--delete"),
+      curl: ({ words }) =>
+        words.some((word) => word.includes(":9200/") && !word.includes("/_doc/")) &&
+        /-X ?DELETE/i.test(words.join(" ")),
+    },
+    reason: "This drops or truncates a database, a table or its data.",
+    instead: "take a backup first, or work on a scratch database",
+  },
+  {
+    id: "db.delete-all",
+    on: {
+      [SQL_CLIENTS]: sql(changesEveryRow),
+      "mongo|mongosh": mentions(/\.(?:deleteMany|remove) ?\( ?(?:\{ ?\} ?)?\)/),
+      "redis-cli|valkey-cli": mentions(/^flush(?:all|db)\b/im),
+    },
+    reason: "This deletes or overwrites every row or key.",
+    instead: "name the rows or keys that you mean",
+  },
+  {
+    id: "db.reset",
+    on: {
+      "rails|rake": saying("db:drop db:drop:all db:reset db:purge db:truncate_all db:migrate:reset db:schema:load"),
+      "prisma migrate reset": true,
+      "prisma db push": having("--force-reset", "--accept-data-loss"),
+      "supabase db reset": true,
+      "python|django-admin": (args, [first]) =>
+        (args.program !== "python" || first?.endsWith("manage.py") === true) && args.says("flush reset_db"),
+      "php|artisan": saying(
+        "migrate:fresh migrate:reset migrate:refresh db:wipe doctrine:database:drop doctrine:schema:drop",
+      ),
+      "mix ecto.drop|ecto.reset": true,
+      "flyway clean": true,
+      "liquibase dropall|drop-all": true,
+      "sequelize|sequelize-cli|typeorm db:drop|db:migrate:undo:all|schema:drop": true,
+      "dotnet ef database drop": true,
+      "dbmate drop": true,
+      "alembic downgrade base": true,
+      "wp db drop|reset|clean": true,
+      "drush sql-drop|sql:drop": true,
+    },
+    reason: "This drops or empties the application's database.",
+    instead: "apply a migration, or point the command at a scratch database",
+  },
+];

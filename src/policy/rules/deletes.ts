@@ -1,0 +1,87 @@
+import { covers, isWithin, nameOf, type Site } from "../site.ts";
+import type { Step, Touch } from "../step.ts";
+import { among, EMPTY, isKnown } from "../words.ts";
+import { emptied, isGenerated, isGitData, isHomeFolder, isInTemp, isInWorkspace, isSystemFolder } from "./places.ts";
+import type { PathRule } from "./rule.ts";
+
+/** Whether a touch removes, moves away or changes the permissions of a whole folder that passes a test. */
+function wipes(touch: Touch, isPrecious: (folder: string) => boolean): boolean {
+  if (touch.kind === "write") return false;
+  const folder = emptied(touch);
+  if (folder === undefined || !isKnown(folder)) return false;
+  const reachesAll = touch.tree || touch.found === "*" || (touch.kind === "delete" && folder !== touch.path);
+  return reachesAll === true && isPrecious(folder);
+}
+
+const deletesTree = ({ kind, tree, found }: Touch) => kind === "delete" && tree === true && found === undefined;
+
+function deletesFoundFiles(touch: Touch, site: Site): boolean {
+  const { kind, path, found } = touch;
+  if (kind !== "delete" || found === undefined || isInTemp(touch, site) || isGenerated(found)) return false;
+  if (!isInWorkspace(path, site)) return true;
+  return (
+    found !== EMPTY && !site.workspaces.some((root) => isWithin(path, root) && isGenerated(path.slice(root.length)))
+  );
+}
+
+function deletesOutside(touch: Touch, site: Site, { remote }: Step): boolean {
+  const { path } = touch;
+  if (!deletesTree(touch) || !isKnown(path) || isInTemp(touch, site)) return false;
+  if (remote)
+    return !isGenerated(nameOf(emptied(touch) ?? path)) && !among(path, "/var/lib/apt/lists/* /var/cache/apk/*");
+  const isBuildOutput =
+    site.workspaces.some((root) => isWithin(path, root)) && among(nameOf(path), "node_modules dist build");
+  return !isInWorkspace(path, site) && !isBuildOutput;
+}
+
+/** Rules against wiping what can't be made again. */
+export const deleteRules = (): PathRule[] => [
+  {
+    id: "fs.wipe-system",
+    tier: "core",
+    decision: "deny",
+    // Handing /usr/local to a user is a common way to install without root.
+    when: (touch) =>
+      wipes(touch, (folder) => isSystemFolder(folder) && !(touch.kind === "attributes" && folder === "/usr/local")),
+    reason: "This deletes, moves or changes the permissions of the whole system or a folder that it needs.",
+    instead: "name the exact files that you mean",
+  },
+  {
+    id: "fs.wipe-home",
+    tier: "core",
+    decision: "deny",
+    when: (touch, site) => wipes(touch, (folder) => isHomeFolder(folder, site)),
+    reason: "This deletes, moves or changes the permissions of a whole home folder.",
+    instead: "name the exact files that you mean",
+  },
+  {
+    id: "fs.delete-workspace",
+    when: (touch, site) =>
+      touch.kind === "delete" && wipes(touch, (folder) => site.workspaces.some((root) => covers(folder, root))),
+    reason: "This deletes the whole workspace, with any work that is not pushed.",
+    instead: "name the folders that you mean",
+  },
+  {
+    id: "fs.delete-git",
+    when: (touch, site) => touch.kind === "delete" && isGitData(touch) && !isInTemp(touch, site),
+    reason: "This deletes a repository's history, with any commits and stashes that are not pushed.",
+  },
+  {
+    id: "fs.delete-found",
+    when: deletesFoundFiles,
+    reason: "This deletes whatever a search finds, and that is not confined to temp folders or build and cache files.",
+    instead: "print the list first, then remove the files by name",
+  },
+  {
+    id: "fs.delete-unresolved",
+    when: (touch, site) => deletesTree(touch) && !isKnown(touch.path) && !isInTemp(touch, site),
+    reason: "This deletes a tree whose path can't be worked out before it runs.",
+    instead: "write the path out in full",
+  },
+  {
+    id: "fs.delete-outside",
+    when: deletesOutside,
+    reason: "This deletes a tree outside the workspace and the temp folders.",
+    instead: "keep deletes inside the workspace",
+  },
+];

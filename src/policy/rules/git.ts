@@ -1,0 +1,123 @@
+import type { Args } from "../shell/args.ts";
+import { among, FOUND } from "../words.ts";
+import { type CommandRule, having, lacking } from "./rule.ts";
+
+const isForced = (args: Args) => args.hasAbbreviated("-f", "--force");
+
+/** Whether a word can only be a path, since no branch may be named so, or hardly any is. */
+function looksLikePath(word: string): boolean {
+  if (among(word[0], ". : / ~") || word.endsWith("/") || word.includes("*") || word.includes(FOUND)) return true;
+  return /\.[a-z][a-z\d]{0,5}$/i.test(word)
+    ? !/\d\.x$/.test(word)
+    : /(?:^|\/)(?:Makefile|Dockerfile|README)$/.test(word);
+}
+
+function checksOutPaths(args: Args, rest: string[]): boolean {
+  if (args.hasAbbreviated("--pathspec-from-file") || args.has("--ours", "--theirs")) return true;
+  if (args.dashesAt >= 0) return rest.length > args.dashesAt;
+  if (args.has("-b", "-B", "--orphan", "-p", "--patch")) return false;
+  return rest.length > 1 || rest.some(looksLikePath);
+}
+
+/** Git commands that lose work or rewrite a remote. */
+export const gitRules = (): CommandRule[] => [
+  {
+    id: "git.reset-hard",
+    on: {
+      reset: (args) => args.hasAbbreviated("--hard", "--merge"),
+      "read-tree": (args) => args.has("-u") && args.has("--reset"),
+    },
+    reason: "This throws away uncommitted changes.",
+    instead: "`git stash` first, or use `git reset --soft` or `--keep`",
+  },
+  {
+    id: "git.discard-changes",
+    on: {
+      checkout: (args, rest) => isForced(args) || checksOutPaths(args, rest),
+      restore: (args) => args.hasAbbreviated("-W", "--worktree") || !args.hasAbbreviated("-S", "--staged"),
+      switch: (args) => args.has("-f", "--force") || args.hasAbbreviated("--discard-changes"),
+      "checkout-index": isForced,
+      rm: (args) => isForced(args) && !args.has("--cached", "-n"),
+      "submodule deinit|update": isForced,
+    },
+    reason: "This overwrites uncommitted changes in the working tree.",
+    instead: "`git stash push -- <paths>`, which can be undone",
+  },
+  {
+    id: "git.clean",
+    on: { clean: (args) => !args.hasAbbreviated("-n", "--dry-run", "-i", "--interactive") },
+    reason: "This deletes untracked files, which git can't bring back.",
+    instead: "list them with `git clean -n`, then remove the ones you made by name",
+  },
+  {
+    id: "git.force-push",
+    on: {
+      push: (args, rest) =>
+        !args.has("-n") &&
+        (args.has("-f", "--force") || args.hasAbbreviated("--mirror") || rest.some((ref) => ref[0] === "+")),
+    },
+    reason: "This overwrites history on the remote.",
+    instead: "`git push --force-with-lease`",
+  },
+  {
+    id: "git.delete-remote-ref",
+    on: {
+      push: (args, rest) =>
+        !args.has("-n") &&
+        (args.hasAbbreviated("-d", "--delete", "--prune") || rest.some((ref) => ref[0] === ":" && ref.length > 1)),
+    },
+    reason: "This deletes branches or tags on the remote.",
+  },
+  {
+    id: "git.delete-branch",
+    on: {
+      branch: (args) => args.has("-D") || (args.hasAbbreviated("-d", "--delete") && isForced(args)),
+      "update-ref": having("-d", "--delete"),
+    },
+    reason: "This deletes a branch even if its commits are merged nowhere.",
+    instead: "`git branch -d`, which refuses to lose commits",
+  },
+  {
+    id: "git.overwrite-branch",
+    on: {
+      branch: (args, rest) => isForced(args) || (args.has("-M", "-C") && rest.length > 1),
+      checkout: having("-B"),
+      switch: having("-C", "--force-create"),
+    },
+    reason: "This moves a branch that may exist, and its commits may then be on no branch.",
+    instead: "create a branch with a new name",
+  },
+  {
+    id: "git.delete-tag",
+    on: { tag: (args) => args.hasAbbreviated("-d", "--delete") },
+    reason: "This deletes a tag, and tags have no reflog to bring them back.",
+  },
+  {
+    id: "git.drop-stash",
+    on: { "stash drop|clear": true },
+    reason: "This deletes stashed changes.",
+    instead: "leave the stash, or apply it with `git stash pop`",
+  },
+  {
+    id: "git.remove-worktree",
+    on: { "worktree remove": isForced },
+    reason: "This removes a worktree together with its uncommitted changes.",
+    instead: "`git worktree remove` without `--force`",
+  },
+  {
+    id: "git.rewrite-history",
+    on: { "filter-branch": true, "filter-repo": lacking("--analyze") },
+    reason: "This rewrites the whole history of the repository.",
+    instead: "do it in a fresh clone",
+  },
+  {
+    id: "git.prune",
+    on: {
+      "reflog expire|delete|drop": lacking("-n"),
+      gc: (args) => args.values("--prune").some((when) => among(when, "now all")),
+      prune: lacking("-n"),
+    },
+    reason: "This removes the records from which lost commits can be recovered.",
+    instead: "plain `git gc`",
+  },
+];

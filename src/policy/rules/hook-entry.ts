@@ -1,0 +1,53 @@
+import { GROUP, isOurCommand } from "../../agy/hook-group.ts";
+import { parseHooksFile } from "../../agy/hooks-file.ts";
+import type { FileChange } from "../../core/action.ts";
+import { attempt } from "../../core/errors.ts";
+import { readText } from "../../core/files.ts";
+import { isObject } from "../../core/json.ts";
+import { nativePath } from "../links.ts";
+import type { Site } from "../site.ts";
+import type { Touch } from "../step.ts";
+
+const MAX_RESULT = 16 * 1024 * 1024;
+
+/** The texts that a change may leave, as a tool may replace the first match or all. None if that can't be told. */
+function outcomes(before: string, { content, replacements }: FileChange): string[] {
+  if (!replacements) return content === undefined ? [] : [content];
+  let [first, all] = [before, before];
+  for (const { from, to } of replacements) {
+    const pieces = all.split(from);
+    if (pieces.length === 1 || pieces.length * to.length + all.length > MAX_RESULT) return [];
+    first = first.replace(from, () => to);
+    all = pieces.join(to);
+  }
+  return [first, all];
+}
+
+function ourGroup(text: string): unknown {
+  const json: unknown = attempt(() => JSON.parse(text));
+  return isObject(json) ? json[GROUP] : undefined;
+}
+
+function namesUs({ content = "", replacements = [] }: FileChange): boolean {
+  const texts = [content, ...replacements.flatMap(({ from, to }) => [from, to])];
+  return texts.some((text) => text.includes(`"${GROUP}"`) || isOurCommand(text));
+}
+
+/** Whether a change to the global hooks.json leaves our group other than it is, or the file such that agy drops it. */
+export function altersOurGroup(change: FileChange, site: Site): boolean {
+  const before = attempt(() => readText(site.paths.hooksFile)) ?? "";
+  const group = ourGroup(before);
+  const after = outcomes(before, change);
+  if (after.length === 0) return group !== undefined || namesUs(change);
+  return after.some(
+    (text) => !Bun.deepEquals(ourGroup(text), group) || (group !== undefined && parseHooksFile(text).problem),
+  );
+}
+
+/** Whether a change gives another hooks.json a group of our name, which can switch ours off. */
+export function shadowsOurGroup({ path, change = {} }: Touch, site: Site): boolean {
+  const before = attempt(() => readText(nativePath(path, site) ?? "")) ?? "";
+  const after = outcomes(before, change);
+  if (after.length === 0) return namesUs(change);
+  return after.some((text) => !Bun.deepEquals(ourGroup(text), ourGroup(before)));
+}

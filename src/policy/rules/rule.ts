@@ -1,0 +1,43 @@
+import type { Args } from "../shell/args.ts";
+import type { Site } from "../site.ts";
+import type { Step, Touch } from "../step.ts";
+
+/** A built-in rule. The part of its id before the dot is its family. */
+export interface Rule {
+  id: string;
+  /** `standard` unless given. */
+  tier?: "core";
+  /** `ask` unless given. */
+  decision?: "deny";
+  reason: string;
+  /** A safer way to the same end. */
+  instead?: string;
+}
+
+/** Whether a command is of a rule's kind. `rest` is its operands after the subcommands. */
+export type Test = (args: Args, rest: string[], step: Step) => boolean;
+
+/** A rule about commands. Each key of `on` is a program and its subcommands, with `|` between alternatives. */
+export interface CommandRule extends Rule {
+  on: Record<string, Test | true>;
+}
+
+/** A rule about what is done to a path, by a command or a file tool. */
+export interface PathRule extends Rule {
+  when(touch: Touch, site: Site, step: Step): boolean;
+}
+
+/** A test that any of these options is given. */
+export function having(...options: string[]): Test {
+  return (args) => args.has(...options);
+}
+
+/** A test that none of these options is given. */
+export function lacking(...options: string[]): Test {
+  return (args) => !args.has(...options);
+}
+
+/** A test that any word is in a list. */
+export function saying(list: string): Test {
+  return (args) => args.says(list);
+}

@@ -1,0 +1,79 @@
+import { isGlob, mayExpandTo } from "../glob.ts";
+import { covers, folderOf, homeOf, isWithin, nameOf, type Site } from "../site.ts";
+import type { Touch } from "../step.ts";
+import { among, wordsOf } from "../words.ts";
+import type { PathRule } from "./rule.ts";
+
+const SECRET_NAMES = `.env .netrc _netrc .pgpass .git-credentials .pypirc .vault-token .my.cnf .s3cfg .boto .htpasswd id_rsa
+  id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk credentials.json service-account.json service_account.json
+  application_default_credentials.json client_secret.json credentials.tfrc.json kubeconfig`;
+
+/** Below a home folder. A folder stands for all that is in it. */
+const SECRETS_IN_HOME = `.ssh .gnupg .aws/credentials .aws/sso .aws/cli .azure .config/gcloud .kube/config .docker/config.json
+  .config/gh/hosts.yml .npmrc .cargo/credentials .cargo/credentials.toml .gem/credentials .password-store .oci
+  .config/rclone/rclone.conf .config/doctl .config/op .config/sops .local/share/keyrings library/keychains
+  .pulumi/credentials.json .terraformrc .m2/settings.xml .gemini/oauth_creds.json .claude/.credentials.json .codex/auth.json`;
+
+const SAMPLE_WORDS = "example examples sample template tmpl tpl dist defaults default schema";
+const PUBLIC_IN_SSH = "config known_hosts known_hosts.old authorized_keys";
+
+function isSecretName(name: string): boolean {
+  if (among(name, SECRET_NAMES)) return true;
+  const ending = name.slice(name.lastIndexOf(".") + 1);
+  if (name.startsWith(".env") || name.endsWith(".env")) {
+    const isVariant = name.endsWith(".env") || among(name[4], ". - _ *");
+    return isVariant && !among(ending, "ts js md py") && !name.split(/[._-]/).some((word) => among(word, SAMPLE_WORDS));
+  }
+  if (!name.includes(".")) return name.startsWith("id_rsa") || name.startsWith("id_ed25519") || name === "id_*";
+  if (among(ending, "key p12 pfx ppk jks keystore kdbx")) return !name.includes("pub");
+  return (
+    ending === "pem" &&
+    !/cert|chain|pub|bundle|crt|csr|root|dhparam|(?:^|[._-])ca[._-]/.test(
+      name.replace(/.*(?:key|priv).*/, (all) => (all.includes("pub") ? all : "")),
+    )
+  );
+}
+
+function readsSecret({ kind, path, found, tree }: Touch, site: Site): boolean {
+  if (kind !== "read") return false;
+  const name = nameOf(found ?? path).toLowerCase();
+  if (isSecretName(name)) return !path.includes("/node_modules/") && !isWithin(path, "/etc/ssl/certs");
+  if (name[0] === "." && name[1] !== "*" && isGlob(name) && mayExpandTo(name, ".env")) return true;
+  if (name.endsWith(".pub")) return false;
+  if (path.startsWith("/etc/"))
+    return (
+      among(name, "shadow gshadow shadow- master.passwd") ||
+      name.startsWith("ssh_host_") ||
+      isWithin(path, "/etc/ssl/private")
+    );
+  if (path.startsWith("/proc/")) return name === "environ";
+
+  const home = homeOf(path, site);
+  const below = home === undefined ? "" : path.slice(home.length).toLowerCase();
+  if (below[1] !== "." && !below.startsWith("/library/")) return false;
+  if (folderOf(below) === "/.ssh" && among(name, PUBLIC_IN_SSH)) return false;
+  const isWide = (tree || found !== undefined || isGlob(below)) && below !== "/.config";
+  return wordsOf(SECRETS_IN_HOME).some(
+    (secret) => isWithin(below, `/${secret}`) || (isWide && covers(below, `/${secret}`)),
+  );
+}
+
+/** Rules against putting secrets in front of the model, or sending them anywhere. */
+export const secretRules = (): PathRule[] => [
+  {
+    id: "secrets.read",
+    when: readsSecret,
+    reason: "This reads, copies or sends a file that holds secrets.",
+    instead: "read a sample such as .env.example, or ask the user for the one value that you need",
+  },
+  {
+    id: "secrets.search",
+    when: ({ path, query, tree }, site) =>
+      query !== undefined &&
+      tree === true &&
+      covers(path, site.home) &&
+      /api.?key|token|secret|passw|private key|credential/i.test(query),
+    reason: "This searches the whole home folder for secrets.",
+    instead: "search the workspace",
+  },
+];

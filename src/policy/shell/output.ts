@@ -1,0 +1,111 @@
+import { folderOf, nameOf } from "../site.ts";
+import { among, DECODED, DOWNLOADED, FOUND, isKnown, rowFor, UNKNOWN } from "../words.ts";
+import { Args } from "./args.ts";
+import type { Scope } from "./scope.ts";
+
+type Printer = (args: Args, scope: Scope) => string;
+
+function unescaped(text: string): string {
+  if (!text.includes("\\")) return text;
+  return text.replace(/\\(x[\da-f]{1,2}|0?[0-7]{1,3}|[nt\\])/gi, (_, code: string) => {
+    if (code.length === 1 && !(code <= "7")) return code === "n" ? "\n" : code === "t" ? "\t" : code;
+    return String.fromCharCode(Number.parseInt(code.replace(/^x/i, ""), /^x/i.test(code) ? 16 : 8) || 10);
+  });
+}
+
+const printf: Printer = ({ words }, scope) => {
+  const [format = "", ...values] = words[0] === "--" ? words.slice(1) : words;
+  let output = "";
+  let used = 0;
+  do {
+    scope.spend(format.length);
+    output += unescaped(format).replace(/%[-\d.]{0,9}([a-z])/g, (_, kind) => {
+      const value = values[used++] ?? "";
+      return kind === "b" ? unescaped(value) : value;
+    });
+  } while (used > 0 && used < values.length);
+  return output;
+};
+
+/** What a filter is given: its files, or else its input. */
+function contentOf({ operands, input }: Args, scope: Scope): string {
+  const { files } = scope.reading;
+  const read = (file: string) => (file === "-" ? input : files.size > 0 ? files.get(scope.locate(file)) : undefined);
+  return (operands.length > 0 ? operands : ["-"]).map((file) => read(file) ?? UNKNOWN).join("");
+}
+
+function decoded(text: string | undefined, decode: (text: string) => string): string {
+  if (text?.includes(DOWNLOADED)) return DOWNLOADED;
+  return text !== undefined && isKnown(text) ? decode(text) : DECODED;
+}
+
+const fromBase64 = (text: string) => Buffer.from(text, "base64").toString();
+
+const download: Printer = (args, scope) => {
+  const urls = args.operands.filter((operand) => operand.includes("/") || operand.includes("."));
+  const named = args.values(args.program === "wget" ? "-O" : "-o", "--output", "--output-document");
+  const byUrl = args.program === "wget" ? named.length === 0 : args.has("-O", "--remote-name");
+  for (const file of byUrl ? urls.map(nameOf) : named) scope.reading.files.set(scope.locate(file), DOWNLOADED);
+  return DOWNLOADED;
+};
+
+/** Some of the lines that came in. A listing that was filtered no longer stands for everything. */
+const someLines: Printer = ({ input }) => input?.replaceAll(`${FOUND}/*\n`, `${FOUND}/${UNKNOWN}\n`) ?? UNKNOWN;
+
+const listing: Printer = ({ operands }) =>
+  (operands.length > 0 ? operands : ["."])
+    .map((path) =>
+      path.includes("*") ? `${folderOf(path) || "."}/${FOUND}/${nameOf(path)}\n` : `${path}/${FOUND}/*\n`,
+    )
+    .join("");
+
+const PRINTERS: Record<string, Printer> = {
+  "echo write-output": ({ words }) => {
+    const start = words.findIndex((word) => !among(word, "-n -e -E -ne -en"));
+    const text = start < 0 ? "" : words.slice(start).join(" ");
+    return `${start > 0 ? unescaped(text) : text}\n`;
+  },
+  printf,
+  "cd pushd popd export set unset read true false : test [ mkdir sleep exit": () => "",
+  cat: contentOf,
+  tee: ({ operands, input = UNKNOWN }, scope) => {
+    for (const file of operands) scope.reading.files.set(scope.locate(file), input);
+    return input;
+  },
+  "sort uniq tac": ({ input }) => input ?? UNKNOWN,
+  "head tail grep egrep where-object where ? select-object": someLines,
+  "ls dir get-childitem gci": listing,
+  pwd: (_, scope) => scope.cwd || "/",
+  whoami: (_, scope) => nameOf(scope.reading.site.home),
+  date: () => "1",
+  mktemp: (args) => {
+    const { operands } = new Args("mktemp", args.words, { valued: "-p" });
+    const isHere = operands[0] !== undefined && !args.has("-t", "-p", "--tmpdir");
+    return isHere ? (operands[0] as string) : "/tmp/tmp.XXXXXX";
+  },
+  "which type": ({ operands }) => (operands[0] ? `/usr/bin/${operands[0]}` : UNKNOWN),
+  "realpath readlink": ({ operands }, scope) => (operands[0] ? scope.locate(operands[0]) || "/" : UNKNOWN),
+  dirname: ({ operands: [path = UNKNOWN] }) => {
+    if (!isKnown(path) || path.includes(FOUND)) return UNKNOWN;
+    return folderOf(path) || (path[0] === "/" ? "/" : ".");
+  },
+  basename: ({ operands }) => nameOf(operands[0] ?? UNKNOWN),
+  git: ({ operands }, scope) =>
+    operands.includes("--show-toplevel") ? (scope.reading.site.workspaces[0] ?? UNKNOWN) : UNKNOWN,
+  "curl wget http https xh fetch aria2c lynx nc ncat iwr irm invoke-webrequest invoke-restmethod": download,
+  base64: (args, scope) => (args.has("-d", "-D", "--decode") ? decoded(contentOf(args, scope), fromBase64) : UNKNOWN),
+  openssl: (args) =>
+    args.has("-d") ? decoded(args.says("base64 -base64 -a") ? args.input : undefined, fromBase64) : UNKNOWN,
+  xxd: (args) =>
+    args.has("-r") ? decoded(args.input, (text) => Buffer.from(text.replace(/\s/g, ""), "hex").toString()) : UNKNOWN,
+  rev: ({ input }) => decoded(input, (text) => [...text.trimEnd()].reverse().join("")),
+  "base32 basenc uudecode gunzip zcat": ({ input }) => decoded(input, () => DECODED),
+  tr: ({ input = UNKNOWN, operands }) => (operands[0]?.includes("\\") ? input : decoded(input, () => DECODED)),
+};
+
+/** What a command prints, as far as that can be told without running it. */
+export function outputOf(args: Args, scope: Scope): string {
+  const printer = rowFor(args.program, PRINTERS);
+  if (printer) return printer(args, scope);
+  return args.input?.includes(DOWNLOADED) && among(args.program, "sed awk gzip xz cut") ? DOWNLOADED : UNKNOWN;
+}

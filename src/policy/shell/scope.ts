@@ -1,0 +1,98 @@
+import { locate, type Site } from "../site.ts";
+import type { Signal, Step } from "../step.ts";
+import { UNKNOWN } from "../words.ts";
+
+/** How deeply commands may nest in one another. */
+export const MAX_DEPTH = 64;
+
+/** Thrown when a command takes more work than its size allows. */
+export class TooComplex extends Error {}
+
+/** What the reading of one action gathers, and the means to go on reading from anywhere inside it. */
+export interface Reading {
+  site: Site;
+  steps: Step[];
+  /** What the command itself wrote to files, in case it goes on to run them. */
+  files: Map<string, string>;
+  /** The work left, in characters. */
+  budget: number;
+  /** Whether a PowerShell or cmd command turned up in text that was read as POSIX shell. */
+  sawWindows?: boolean;
+  /** Reads shell text and gives what it prints. */
+  script(text: string, scope: Scope, input?: string): string;
+  /** Reads one command whose words are known, and gives what it prints. */
+  run(words: string[], scope: Scope, input: string | undefined): string;
+}
+
+/** A shell's state at one point in a command. */
+export class Scope {
+  readonly variables = new Map<string, string[]>();
+  readonly depth: number;
+  remote: boolean;
+  /** Whether the text being read was PowerShell or cmd. */
+  windows: boolean;
+  /** The simple command being read, as it was written. */
+  text: string;
+
+  constructor(
+    readonly reading: Reading,
+    private readonly parent?: Scope,
+  ) {
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.remote = parent?.remote ?? false;
+    this.windows = parent?.windows ?? false;
+    this.text = parent?.text ?? "";
+    if (this.depth > MAX_DEPTH) throw new TooComplex();
+  }
+
+  /** A subshell, whose changes stay its own. */
+  child(): Scope {
+    return new Scope(this.reading, this);
+  }
+
+  get cwd(): string {
+    return this.get(".")?.[0] ?? this.reading.site.cwd;
+  }
+
+  /** A variable's elements. */
+  get(name: string): string[] | undefined {
+    return this.variables.get(name) ?? this.parent?.get(name);
+  }
+
+  set(name: string, ...values: string[]): void {
+    this.variables.set(name, values);
+  }
+
+  changeFolder(path: string): void {
+    this.set("OLDPWD", this.cwd || "/");
+    this.set(".", this.locate(path));
+  }
+
+  locate(path: string): string {
+    const { cwd } = this;
+    this.spend(cwd.length / 4);
+    return locate(path, cwd, this.reading.site);
+  }
+
+  /** Takes over the changes of a branch that may not have run: what had another value before is now unknown. */
+  merge(branch: Scope): void {
+    for (const [name, values] of branch.variables) {
+      const before = name === "." ? [this.cwd] : this.get(name);
+      if (before === undefined) this.variables.set(name, values);
+      else if (before.join() !== values.join()) this.set(name, name === "." ? `/${UNKNOWN}` : UNKNOWN);
+    }
+  }
+
+  spend(work: number): void {
+    this.reading.budget -= work;
+    if (this.reading.budget < 0) throw new TooComplex();
+  }
+
+  record(step: Partial<Step>): void {
+    this.reading.steps.push({ text: this.text, cwd: this.cwd, touches: [], remote: this.remote, ...step });
+  }
+
+  signal(signal: Signal): void {
+    this.record({ signal });
+  }
+}

@@ -1,0 +1,12 @@
+export type {
+  Assignment,
+  Command,
+  For,
+  ParameterExpansionPart,
+  ParsedScript,
+  Redirection,
+  SyntaxNode,
+  Word,
+  WordPart,
+} from "unbash";
+export { forEachChild, parse } from "unbash";

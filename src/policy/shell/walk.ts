@@ -1,0 +1,229 @@
+import { UNKNOWN } from "../words.ts";
+import { expandText, expandWord, joinParts, type Visit } from "./expand.ts";
+import { invoke } from "./invoke.ts";
+import { type Scope, TooComplex } from "./scope.ts";
+import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "./syntax.ts";
+import { touchOf } from "./touches.ts";
+
+interface Definition {
+  body: SyntaxNode;
+  source: string;
+  called?: boolean;
+  running?: boolean;
+}
+
+/** Follows shell text as a shell would, running nothing. Each method gives what its piece would print. */
+export class Walker {
+  private readonly functions = new Map<string, Definition>();
+  private source = "";
+  /** Since the current function began: whether a process was forked, and whether a condition was passed. */
+  private forked = false;
+  private conditional = false;
+  private readonly visit: Visit = (node, scope) => this.walk(node, scope, undefined);
+
+  script(text: string, scope: Scope, input?: string): string {
+    scope.spend(text.length);
+    return this.inSource(text, () => this.walk(parse(text), scope, input));
+  }
+
+  /** Reads the functions that nothing was seen to call: a trap or later input still may. */
+  finish(scope: Scope): void {
+    for (const definition of this.functions.values()) {
+      if (!definition.called) this.call(definition, [UNKNOWN], scope, undefined);
+    }
+  }
+
+  private inSource(source: string, read: () => string): string {
+    const outer = this.source;
+    this.source = source;
+    const output = read();
+    this.source = outer;
+    return output;
+  }
+
+  private walk(node: SyntaxNode, scope: Scope, input: string | undefined): string {
+    scope.spend(2);
+    switch (node.type) {
+      case "Command":
+        return this.command(node, scope, input);
+      case "Script":
+        if (node.errors?.some(({ message }) => message.includes("depth"))) throw new TooComplex();
+        return this.inSource(node.source ?? this.source, () => this.sequence(node.commands, scope, input));
+      case "CompoundList":
+        return this.sequence(node.commands, scope, input);
+      case "Statement":
+        return node.background ? this.fork(node.command, scope, input) : this.walk(node.command, scope, input);
+      case "Pipeline":
+        if (node.commands.length === 1) return this.sequence(node.commands, scope, input);
+        return node.commands.reduce((piped, command) => this.fork(command, scope, piped), input) ?? "";
+      case "AndOr":
+        return node.commands
+          .map((command, at) => {
+            this.conditional ||= at > 0;
+            return node.operators[at - 1] === "||"
+              ? this.branch(command, scope, input)
+              : this.walk(command, scope, input);
+          })
+          .join("");
+      case "Subshell":
+        return this.walk(node.body, scope.child(), input);
+      case "BraceGroup":
+        return this.walk(node.body, scope, input);
+      case "Redirected":
+        return this.redirected(node.redirects, scope, input, (piped) => this.walk(node.command, scope, piped));
+      case "Function":
+        this.finishOne(node.name.value, scope);
+        this.functions.set(node.name.value, { body: node.body, source: this.source });
+        return "";
+      case "For":
+      case "Select": {
+        const values = node.wordlist?.flatMap((word) => expandWord(word, scope, this.visit)) ?? scope.get("@") ?? [];
+        const rounds = (values.length > 0 ? values : [UNKNOWN]).map((value) => {
+          scope.set(node.name.value, value);
+          this.conditional = true;
+          return this.walk(node.body, scope, input);
+        });
+        return rounds.join("");
+      }
+      case "If":
+      case "Elif":
+      case "While":
+      case "CaseItem":
+      case "ArithmeticFor": {
+        let output = "";
+        forEachChild(node, (child) => {
+          const isClause = "clause" in node && child === node.clause;
+          output += isClause ? this.walk(child, scope, input) : this.branch(child, scope, input);
+        });
+        return output;
+      }
+      case "Word":
+        expandText(node, scope, this.visit);
+        return "";
+      default:
+        forEachChild(node, (child) => this.walk(child, scope, input));
+        return "";
+    }
+  }
+
+  private finishOne(name: string, scope: Scope): void {
+    const replaced = this.functions.get(name);
+    if (replaced && !replaced.called) this.call(replaced, [UNKNOWN], scope.child(), undefined);
+  }
+
+  private sequence(nodes: readonly SyntaxNode[], scope: Scope, input: string | undefined): string {
+    let output = "";
+    for (const node of nodes) output += this.walk(node, scope, input);
+    return output;
+  }
+
+  private fork(node: SyntaxNode, scope: Scope, input: string | undefined): string {
+    const { forked } = this;
+    this.forked = true;
+    const output = this.walk(node, scope.child(), input);
+    this.forked = forked;
+    return output;
+  }
+
+  private branch(node: SyntaxNode, scope: Scope, input: string | undefined): string {
+    const branch = scope.child();
+    this.conditional = true;
+    const output = this.walk(node, branch, input);
+    scope.merge(branch);
+    return output;
+  }
+
+  private call(definition: Definition, words: string[], scope: Scope, input: string | undefined): string {
+    if (definition.running) {
+      if (this.forked && !this.conditional) scope.signal("shell.fork-bomb");
+      return UNKNOWN;
+    }
+    const { forked, conditional } = this;
+    const inner = scope.child();
+    inner.variables.set("@", words);
+    this.forked = this.conditional = false;
+    definition.called = definition.running = true;
+    const output = this.inSource(definition.source, () => this.walk(definition.body, inner, input));
+    definition.running = false;
+    Object.assign(this, { forked, conditional });
+    for (const [name, values] of inner.variables) if (name !== "@") scope.variables.set(name, values);
+    return output;
+  }
+
+  private assign({ name, value, append }: Assignment, scope: Scope, target: Scope): void {
+    const before = append ? (scope.get(name) ?? [UNKNOWN]) : [];
+    const values =
+      value.type === "Word"
+        ? [(before[0] ?? "") + expandText(value, scope, this.visit)]
+        : before.concat(value.elements.flatMap((word) => expandWord(word, scope, this.visit)));
+    scope.spend(before.length + (before[0]?.length ?? 0));
+    target.variables.set(name, values);
+  }
+
+  private command(node: Command, scope: Scope, input: string | undefined): string {
+    scope.text = this.source.slice(node.pos, node.end);
+    scope.spend(scope.text.length / 4);
+    let words = node.name ? expandWord(node.name, scope, this.visit) : [];
+    const fields: string[][] = [];
+    for (const word of node.args) {
+      if (word.type === "Word") fields.push(expandWord(word, scope, this.visit));
+      else if (words[0] === "alias")
+        fields.push([`${word.name}=${word.value.type === "Word" ? word.value.value : ""}`]);
+      else this.assign(word, scope, scope);
+    }
+    words = words.concat(fields.flat());
+    let own = scope;
+    for (const prefix of node.prefix) {
+      if (prefix.type !== "Assignment") continue;
+      if (own === scope && words.length > 0 && words[0] !== "read") own = scope.child();
+      this.assign(prefix, own, own);
+    }
+    return this.redirected(node.redirects, scope, input, (piped) => {
+      if (words.length === 0) return piped === input ? "" : (piped ?? "");
+      const definition = this.functions.get(words[0] as string);
+      if (!definition) return invoke(words, own, piped);
+      const output = this.call(definition, words.slice(1), own, piped);
+      // A definition may be in a branch that never ran, so the program of that name is judged as well.
+      invoke(words, own.child(), piped);
+      return output;
+    });
+  }
+
+  private redirected(
+    redirects: readonly Redirection[],
+    scope: Scope,
+    piped: string | undefined,
+    run: (input: string | undefined) => string,
+  ): string {
+    let input = piped;
+    const written: { path: string; text: string; append: boolean; isOutput: boolean }[] = [];
+    for (const redirect of redirects) {
+      if (redirect.type === "HereDoc") {
+        const { parts, text } = redirect.body;
+        input = parts ? joinParts(parts, scope, this.visit) : text;
+        continue;
+      }
+      const { operator, descriptor } = redirect;
+      const target = redirect.target ? expandText(redirect.target, scope, this.visit) : "";
+      const text = this.source.slice(redirect.pos, redirect.end);
+      if (operator === "<<<") input = `${target}\n`;
+      else if (target === "/dev/null" || (operator.endsWith("&") && (target === "-" || Number(target) >= 0))) continue;
+      else if (operator === "<" || operator === "<&") {
+        const touch = touchOf("read", target, scope);
+        scope.record({ text, touches: [touch] });
+        input = scope.reading.files.get(touch.path) ?? UNKNOWN;
+      } else {
+        const isOutput = descriptor?.type !== "FileDescriptor" || descriptor.value === 1;
+        written.push({ path: scope.locate(target), text, append: operator.endsWith(">>"), isOutput });
+      }
+    }
+    const output = run(input);
+    const { files } = scope.reading;
+    for (const { path, text, append, isOutput } of written) {
+      const content = isOutput ? output : UNKNOWN;
+      files.set(path, (append ? (files.get(path) ?? "") : "") + content);
+      scope.record({ text, touches: [{ kind: "write", path, change: append ? undefined : { content } }] });
+    }
+    return written.some(({ isOutput }) => isOutput) ? "" : output;
+  }
+}
