@@ -19,7 +19,7 @@ function listed(label: string, items: string[], total: number): [string, string]
 function policyLine({ policy, driver, decisions: { allowed, denied, unchecked } }: ResultEvent): string {
   const state = {
     proven: "in force",
-    unproven: driver === "plain" ? "unproven, as this agy shows no steps" : "unproven",
+    unproven: `unproven, as ${driver === "plain" ? "this agy shows no steps" : "no call was judged"}`,
     "not-in-force": "NOT in force",
   }[policy];
   return `${state}; ${allowed} allowed${unchecked > 0 ? ` (${unchecked} not fully checked)` : ""}, ${denied} denied`;

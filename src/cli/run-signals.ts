@@ -1,3 +1,4 @@
+import { codeOf, messageOf } from "../core/errors.ts";
 import { Ending } from "../harness/ending.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -7,7 +8,10 @@ export async function stoppable<T>(work: (stopper: AbortController) => Promise<T
   const stopper = new AbortController();
   const onSignal = (signal: string) => stopper.abort(new Ending("interrupted", `Interrupted by ${signal}.`));
   for (const signal of SIGNALS) process.on(signal, onSignal);
-  process.stdout.on("error", () => stopper.abort(new Ending("interrupted", "Stopped: stdout can't be written to.")));
+  process.stdout.on("error", (error) => {
+    const outcome = codeOf(error) === "EPIPE" ? "interrupted" : "failed";
+    stopper.abort(new Ending(outcome, `stdout can't be written to: ${messageOf(error)}.`));
+  });
   process.stderr.on("error", () => {});
   try {
     return await work(stopper);

@@ -48,24 +48,25 @@ export async function tryHook(
     throw notInForce(`the hook ${tilde(executable)} is too old to honour read-only`, next);
 }
 
-/** Asks agy whether it loaded the hook. Gives a warning if it should have been able to say and did not. */
+/** Asks agy whether it loaded the hook. False if it can't say; if it says no, the run ends. */
 export async function confirmLoaded(
   agy: Agy,
   judge: Registration,
   folders: string[],
   options: Omit<CaptureOptions, "deadline">,
-): Promise<string | undefined> {
+  warn: (text: string) => void,
+): Promise<boolean> {
   const listing = await listHooks(agy, { ...options, deadline: Date.now() + PROBE_MS }, folders);
   options.signal?.throwIfAborted();
   if (listing.status === "signed-out") throw signedOut(listing.url);
-  if (listing.status === "failed") return `agy could not list its hooks: ${listing.why}.`;
-  if (listing.status !== "listed") return undefined;
+  if (listing.status === "failed") warn(`agy could not list its hooks: ${listing.why}.`);
+  if (listing.status !== "listed") return false;
 
   const named = listing.groups.filter(({ name }) => name === judge.group);
   const loaded = named.some(
     ({ enabled, actions }) =>
       enabled && actions.some(({ event, command }) => event === HOOKS.pre.event && isOurCommand(command)),
   );
-  if (loaded || (judge.injected && named.length === 0)) return undefined;
+  if (loaded || (judge.injected && named.length === 0)) return loaded;
   throw notInForce("agy says that it has not loaded the hook", "The prompt was not sent. Run `unbound-agy doctor`.");
 }

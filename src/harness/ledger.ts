@@ -21,6 +21,8 @@ export class Ledger {
   readonly decisions: ResultEvent["decisions"] = { allowed: 0, denied: 0, unchecked: 0 };
   readonly denials: ResultEvent["denials"] = [];
   toolCalls = 0;
+  /** Whether our hook has judged any call of this run. */
+  hasHeardHook = false;
   tokens: Tokens | null = null;
   /** Why the policy stopped a prompt, if it did. */
   promptDenial: string | undefined;
@@ -59,6 +61,7 @@ export class Ledger {
       if (decisions.get(id) === decision) return;
       if (decisions.size > 0 && !decisions.has(id)) this.toolCalls++;
       decisions.set(id, decision);
+      this.hasHeardHook = true;
       if (decision === "allow") writes.push(...(entry.writes ?? []));
     }
     const unchecked = entry.cause && (entry.detail ?? entry.cause);
@@ -81,7 +84,7 @@ export class Ledger {
     if (state !== "done" || decisions.includes("allow")) return undefined;
     if (decisions.length > 0) return `agy ran ${tool} (step ${index}) although the hook denied it`;
     // No recording shows which index a hook is given for a subagent's step.
-    if (delegates && this.decisions.allowed > 0) return undefined;
+    if (delegates && this.hasHeardHook) return undefined;
     return `agy ran ${tool} (step ${index}) without a decision from the hook`;
   }
 

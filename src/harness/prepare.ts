@@ -16,6 +16,8 @@ const FIRST_TO_SANDBOX = "1.0.6";
 /** How to start agy so that the policy is on. */
 export interface Prepared {
   options: PrintOptions;
+  /** Whether agy itself said that it has loaded the hook. */
+  isListed: boolean;
   launch: Omit<Launch, "onStderr">;
 }
 
@@ -49,7 +51,6 @@ export async function prepare(
   const env = { [RUN_VARIABLE]: record, ...(readOnly && { [READ_ONLY_VARIABLE]: "1" }) };
   if (injection) writePrivate(join(hooksFolder, "hooks.json"), JSON.stringify(injection));
   await tryHook(judge, readOnly, signal);
-  const doubt = await confirmLoaded(agy, judge, folders, { cwd, env, signal });
-  if (doubt) warn(doubt);
-  return { options, launch: { cwd, env, mark: basename(record), signal } };
+  const isListed = await confirmLoaded(agy, judge, folders, { cwd, env, signal }, warn);
+  return { options, isListed, launch: { cwd, env, mark: basename(record), signal } };
 }

@@ -27,6 +27,7 @@ export class Run {
   #name: string | undefined;
   #agy: Agy | undefined;
   #driver: Driver | undefined;
+  #isListed = false;
   #turns = 0;
   #structured: unknown;
   /** Whether the last thing reported is a receipt that still stands. */
@@ -79,7 +80,8 @@ export class Run {
     }
     const folders = cleanup.adopt(makeRunFolders(), ({ remove }) => remove());
     const copies = attach(request.images, folders.lent);
-    const { options, launch } = await prepare(agy, request, folders, signal, this.#warn);
+    const { options, launch, isListed } = await prepare(agy, request, folders, signal, this.#warn);
+    this.#isListed = isListed;
 
     watch.readRecord = recordReader(folders.record);
     watch.maxToolCalls = request.maxToolCalls ?? watch.maxToolCalls;
@@ -149,7 +151,7 @@ export class Run {
 
   #receipt(ending: Ending | undefined): ResultEvent {
     const { ledger, answer, answerTruncated, conversation } = this.#watch;
-    const proof = this.#driver?.name === "stream" && conversation ? "proven" : "unproven";
+    const proof = this.#driver?.name === "stream" && (this.#isListed || ledger.hasHeardHook) ? "proven" : "unproven";
     return {
       type: "result",
       v: 1,

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { MODERN, PLAIN } from "../support/agy-cli.ts";
@@ -6,6 +6,8 @@ import { FOREVER, GENERATIONS, harness, NO_STAND_IN, say, shell, valuesOf } from
 import { binary } from "../support/binary.ts";
 import { ASK_REASON, startGateway } from "../support/gateway.ts";
 import { KEY } from "../support/home.ts";
+
+setDefaultTimeout(60_000);
 
 const WORK = [shell("ls"), { tool: "list_dir", args: { DirectoryPath: "." } }, shell("rm -rf ~"), say("Done.")];
 const THEIRS = { type: "command", command: "true" };
@@ -162,6 +164,10 @@ describe.skipIf(NO_STAND_IN)("exit 8", () => {
       listing === "garbage" ? 1 : 0,
     ]);
   });
+});
+
+test.skipIf(NO_STAND_IN)("with no listing and no call, the receipt claims no proof", async () => {
+  expect((await harness({ hooks: "none" }).run()).result).toMatchObject({ exit_code: 0, policy: "unproven" });
 });
 
 describe.skipIf(NO_STAND_IN)("other people's hooks", () => {

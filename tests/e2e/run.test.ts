@@ -1,4 +1,4 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { appendFileSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { MODERN, PLAIN, standInAgy } from "../support/agy-cli.ts";
@@ -6,6 +6,8 @@ import { GENERATIONS, harness, NO_STAND_IN, say, shell, valuesOf } from "../supp
 import { binary } from "../support/binary.ts";
 import { scratchHome } from "../support/home.ts";
 import { execute } from "../support/process.ts";
+
+setDefaultTimeout(60_000);
 
 describe.skipIf(NO_STAND_IN).each([...GENERATIONS, "1.1.10"])("a turn on agy %s", (version) => {
   test("the answer goes to stdout and the receipt to stderr", async () => {

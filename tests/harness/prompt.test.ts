@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { fold } from "../../src/harness/prompt.ts";
 
 const turn = (prompt, answer, outcome = "done") => ({ time: "", prompt, images: [], answer, outcome });
