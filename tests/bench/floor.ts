@@ -1,0 +1,2 @@
+// The floor: an empty program, compiled and started just as the hook is.
+export {};

@@ -1,0 +1,162 @@
+// Everything that takes real time. The cases wait side by side, so the file lasts about as long as the longest.
+import { expect, test } from "bun:test";
+import { binary } from "../support/binary.ts";
+import { faults, PROTOCOLS } from "../support/gateway.ts";
+import { guarded, together } from "../support/guarded.ts";
+import { until } from "../support/process.ts";
+
+const CLOSED = { extras: { policy_check_failure_action: "block" } };
+const AT_ONCE_MS = 6000;
+
+function expectToLast({ ms }, seconds) {
+  expect(ms).toBeGreaterThan((seconds - 1) * 1000);
+  expect(ms).toBeLessThan((seconds + 6) * 1000);
+}
+
+const timeOutThrice = (home) => Promise.all(["a", "b", "c"].map((word) => home.pre(`echo ${word}`)));
+
+const slowAnswers = (protocol, way) => {
+  async function askWith(...script) {
+    const { home, gateway } = await guarded(protocol);
+    if (way === "direct") await home.killRelay();
+    for (const fault of script) gateway.fault(fault, { times: 1, route: protocol });
+    return { ...(await home.pre("echo forbidden")), entry: home.lastEntry() };
+  }
+  const timesOut =
+    (...script) =>
+    async () => {
+      const result = await askWith(...script);
+      expect(result).toMatchObject({ outcome: "silent", entry: { cause: "timeout" } });
+      expectToLast(result, 12);
+    };
+  const lateFailure = ({ reply }) => Bun.sleep(8000).then(() => reply(503, {}));
+  return [
+    ["no answer", timesOut(faults.hang)],
+    ["headers at a byte a second", timesOut(faults.slowHeaders)],
+    ["a body at a byte a second", timesOut(faults.slowBody)],
+    ["a retry shares the deadline", timesOut(lateFailure, faults.hang)],
+    ["a deny that takes 8 s", async () => expect((await askWith(faults.delay(8000))).outcome).toBe("deny")],
+  ].map(([name, run]) => [`${protocol}, ${way}: ${name}`, run]);
+};
+
+const pauses = (protocol) => [
+  [
+    `${protocol}: three time-outs pause the waiting, until a probe finds the gateway back`,
+    async () => {
+      const { home, gateway } = await guarded(protocol);
+      const mend = gateway.fault(faults.hang);
+      await timeOutThrice(home);
+      const paused = await home.pre("echo forbidden");
+      expect([paused.outcome, home.lastEntry().cause]).toEqual(["silent", "paused"]);
+      expect(paused.ms).toBeLessThan(AT_ONCE_MS);
+      expect((await home.pre("rm -rf /")).outcome).toBe("deny");
+
+      mend();
+      await until(async () => (await home.pre("echo forbidden")).outcome === "deny", 22_000);
+      const probes = gateway.requests.filter(({ body }) => body?.event_name === "session_start");
+      for (const { body } of probes) expect(body.pre_tool_use_data.tool_name).toBe("");
+    },
+  ],
+  [
+    `${protocol}: an answer between time-outs resets the count`,
+    async () => {
+      const { home, gateway } = await guarded(protocol);
+      gateway.fault(faults.hang, { when: ({ text }) => text.includes("echo slow") });
+      await Promise.all([home.pre("echo slow 1"), home.pre("echo slow 2")]);
+      await home.pre("echo quick");
+      await home.pre("echo slow 3");
+      expect((await home.pre("echo forbidden")).outcome).toBe("deny");
+    },
+  ],
+];
+
+const others = {
+  async "a pause ends after 30 s even if nothing checks on the gateway"() {
+    const { home, gateway } = await guarded("antigravity");
+    const mend = gateway.fault(faults.hang);
+    await timeOutThrice(home);
+    await home.killRelay();
+    mend();
+    await Bun.sleep(31_000);
+    expect((await home.pre("echo forbidden")).outcome).toBe("deny");
+  },
+
+  async "fail-closed denies a time-out, and denies at once during the pause"() {
+    const { home, gateway } = await guarded("pretool", CLOSED);
+    gateway.fault(faults.hang);
+    for (const { outcome } of await timeOutThrice(home)) expect(outcome).toBe("deny");
+    const paused = await home.pre("ls");
+    expect([paused.outcome, home.lastEntry().cause]).toEqual(["deny", "paused"]);
+    expect(paused.ms).toBeLessThan(AT_ONCE_MS);
+  },
+
+  async "a relay that freezes after acknowledging does not overrun the deadline"() {
+    const { home, gateway } = await guarded("antigravity");
+    const relay = await home.relay();
+    gateway.fault(({ proceed }) => process.kill(relay, "SIGSTOP") && proceed(), { times: 1 });
+    const result = await home.pre("echo forbidden");
+    expect(result.outcome).toBe("deny");
+    expect(result.ms).toBeLessThan(18_000);
+  },
+
+  async "half a payload on an open stdin does not hold a hook until agy kills it"() {
+    const { home } = await guarded("antigravity");
+    const child = Bun.spawn([await binary(), "hook", "post"], { env: home.env, stdin: "pipe", timeout: 10_000 });
+    child.stdin.write('{"toolCall":');
+    await child.stdin.flush();
+    expect(await child.exited).toBe(0);
+  },
+
+  async "a prompt check gives up at the deadline"() {
+    const { home, gateway } = await guarded("pretool");
+    gateway.fault(faults.hang);
+    const result = await home.prompt("something forbidden");
+    expect([result.outcome, home.lastEntry().cause]).toEqual(["silent", "timeout"]);
+    expectToLast(result, 12);
+  },
+
+  async "a repeat polls every 3 s for 100 s, says that it is still pending, and can be repeated"() {
+    const { home, gateway } = await guarded("pretool");
+    await home.pre("deploy needs-approval");
+    const repeat = await home.pre("deploy needs-approval");
+    expect(repeat).toMatchObject({ outcome: "deny", reason: expect.stringMatching(/still (pending|waiting)/i) });
+    expectToLast(repeat, 97);
+    expect(gateway.approvals[0].polls).toBeWithin(25, 37);
+    gateway.approvals[0].decision = "allow";
+    expect((await home.pre("deploy needs-approval")).outcome).toBe("silent");
+    expect(gateway.approvals).toHaveLength(1);
+  },
+
+  async "polls that hang stay pending, inside the same 100 s"() {
+    const { home, gateway } = await guarded("pretool");
+    await home.pre("deploy needs-approval");
+    gateway.fault(faults.hang, { route: "approval" });
+    const repeat = await home.pre("deploy needs-approval");
+    expect(repeat.outcome).toBe("deny");
+    expect(repeat.ms).toBeLessThan(106_000);
+  },
+
+  async "tool calls are delivered when Stop never fires"() {
+    const { home, gateway } = await guarded("pretool");
+    for (const conversationId of ["one", "two"]) await home.post(home.command("make", { conversationId }));
+    await until(() => gateway.delivered.length === 2, 95_000);
+    expect(gateway.turns.map((turn) => turn.conversation_id).sort()).toEqual(["one", "two"]);
+  },
+
+  async "error reports go out at most once a minute, and none is forgotten"() {
+    const { home, gateway } = await guarded("pretool");
+    gateway.fault(faults.html, { times: 1, route: "pretool" });
+    await home.pre("echo first");
+    await home.pre("ls");
+    await until(() => gateway.errors.length > 0);
+    await home.pre("rm -rf /");
+    await until(() => gateway.errors.some(({ message }) => message.includes("rm -rf /")), 95_000);
+    const [first, second] = gateway.requestsTo("errors");
+    expect(second.at - first.at).toBeGreaterThan(59_000);
+  },
+};
+
+test("deadlines, pauses and long waits", async () => {
+  const ways = PROTOCOLS.flatMap((protocol) => ["relay", "direct"].flatMap((way) => slowAnswers(protocol, way)));
+  await together([...Object.entries(others), ...PROTOCOLS.flatMap(pauses), ...ways]);
+}, 180_000);

@@ -1,0 +1,162 @@
+import { expect, test } from "bun:test";
+import { copyFileSync, mkdirSync, readlinkSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { binary } from "../support/binary.ts";
+import { faults, PROTOCOLS, startGateway } from "../support/gateway.ts";
+import { guarded, hasEnded, hookedHome } from "../support/guarded.ts";
+import { KEY } from "../support/home.ts";
+import { until } from "../support/process.ts";
+import { privateCa } from "../support/tls.ts";
+
+const onLinux = test.skipIf(process.platform !== "linux");
+const socketOf = (home) => join(home.paths.state, "relay.sock");
+const denies = async (home, options) => (await home.pre("echo forbidden", options)).outcome === "deny";
+
+test.each(PROTOCOLS)("the relay keeps one TLS connection to %s warm for every decision", async (protocol) => {
+  const ca = privateCa();
+  const { home, gateway } = await guarded(protocol, { fresh: true, tls: ca.issue() });
+  const env = { SSL_CERT_FILE: home.write("ca.pem", ca.pem) };
+  async function tenInARowOnOneConnection() {
+    const before = gateway.connections;
+    for (let call = 0; call < 10; call++) expect(await denies(home, { env })).toBe(true);
+    return gateway.connections === before;
+  }
+  await until(tenInARowOnOneConnection);
+  gateway.dropConnections();
+  await until(tenInARowOnOneConnection);
+});
+
+onLinux("there is one relay, however many hooks start it, and it holds no stream or key of theirs", async () => {
+  const { home } = await guarded("antigravity", { fresh: true });
+  await Promise.all(Array.from({ length: 12 }, () => home.post("ls")));
+  const pid = await home.relay();
+  const relays = () =>
+    [...new Bun.Glob("[0-9]*").scanSync({ cwd: "/proc", onlyFiles: false })].filter((id) => {
+      try {
+        return readlinkSync(`/proc/${id}/cwd`).startsWith(home.dir);
+      } catch {
+        return false;
+      }
+    });
+  await until(() => relays().length === 1);
+  expect(relays()).toEqual([String(pid)]);
+  for (const fd of [0, 1, 2]) expect(readlinkSync(`/proc/${pid}/fd/${fd}`)).toBe("/dev/null");
+  expect(home.read(`/proc/${pid}/cmdline`)).not.toContain(KEY);
+});
+
+test("only its user can reach the relay, whatever the umask and the folder's mode were", async () => {
+  const [home, gateway] = [await hookedHome(), await startGateway()];
+  home.connect(gateway.url);
+  const umask = process.umask(0);
+  try {
+    mkdirSync(home.paths.state, 0o777);
+    await home.pre("ls");
+  } finally {
+    process.umask(umask);
+  }
+  await home.relay();
+  await until(() => [home.paths.state, socketOf(home)].some((path) => (statSync(path).mode & 0o077) === 0), 5000);
+});
+
+test("each request brings its own gateway and key", async () => {
+  const { home, gateway } = await guarded("antigravity");
+  const other = await startGateway({ protocols: ["pretool"], keys: ["other-key"] });
+  home.connect(other.url, "other-key");
+  expect(await denies(home)).toBe(true);
+  expect(gateway.requests.filter(({ key }) => key !== KEY)).toEqual([]);
+  expect(other.requests.filter(({ key }) => key !== "other-key")).toEqual([]);
+});
+
+test("a killed relay changes no verdict, and the next hook starts another", async () => {
+  const { home, gateway } = await guarded("antigravity");
+  const first = await home.relay();
+  await home.killRelay();
+  expect(await denies(home)).toBe(true);
+  const second = await home.relay();
+  expect(second).not.toBe(first);
+
+  gateway.fault(() => process.kill(second, "SIGKILL"), { times: 1 });
+  expect(await denies(home)).toBe(true);
+});
+
+test("a wedged relay changes no verdict, and events still arrive", async () => {
+  const { home, gateway } = await guarded("antigravity");
+  const wedged = await home.relay();
+  process.kill(wedged, "SIGSTOP");
+  try {
+    const result = await home.pre("echo forbidden");
+    expect(result.outcome).toBe("deny");
+    expect(result.ms).toBeLessThan(6000);
+    await until(async () => {
+      await Promise.all([home.post("ls"), Bun.sleep(500)]);
+      return gateway.delivered.length > 0;
+    }, 40_000);
+  } finally {
+    if (!hasEnded(wedged)) process.kill(wedged, "SIGKILL");
+  }
+});
+
+test.each(["", "nonsense\n", "\n{}\n", "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}"])(
+  "something else on the socket that answers %j changes no verdict",
+  async (answer) => {
+    const { home } = await guarded("antigravity");
+    process.kill(await home.relay(), "SIGSTOP");
+    rmSync(socketOf(home));
+    using _impostor = Bun.listen({ unix: socketOf(home), socket: { data: (socket) => socket.end(answer) } });
+    expect(await denies(home)).toBe(true);
+  },
+);
+
+test("a relay whose socket was removed makes room for another", async () => {
+  const { home } = await guarded("antigravity");
+  const pid = await home.relay();
+  rmSync(socketOf(home));
+  expect(await denies(home)).toBe(true);
+  await until(() => hasEnded(pid));
+  await home.pre("ls");
+  expect(await home.relay()).not.toBe(pid);
+});
+
+test("where no socket is possible, verdicts are the same and a drainer delivers and exits", async () => {
+  const { home, gateway } = await guarded("antigravity", { fresh: true });
+  home.write(join(socketOf(home), "in-the-way"), "");
+  expect(await denies(home)).toBe(true);
+  for (const count of [1, 2]) {
+    await home.post("ls");
+    await until(() => gateway.delivered.length === count && home.relayPid() === undefined);
+  }
+});
+
+test("a home too deep for a socket's address works all the same", async () => {
+  const { home, gateway } = await guarded("antigravity", { fresh: true, name: "deep-".repeat(40) });
+  for (const count of [1, 2]) {
+    expect(await denies(home)).toBe(true);
+    await home.post("ls");
+    await until(() => gateway.delivered.length === count);
+  }
+});
+
+test("the relay gives way to a newer binary", async () => {
+  const executable = join(dirname(await binary()), `replaced-${crypto.randomUUID()}`);
+  copyFileSync(await binary(), executable);
+  utimesSync(executable, 1e9, 1e9);
+  const { home } = await guarded("antigravity", { executable });
+  const old = await home.relay();
+  copyFileSync(await binary(), `${executable}.new`);
+  renameSync(`${executable}.new`, executable);
+  do expect(await denies(home)).toBe(true);
+  while (!hasEnded(old));
+  await home.pre("ls");
+  expect(await home.relay()).not.toBe(old);
+});
+
+test("the relay exits once its state folder is removed, even mid-request, and does not bring it back", async () => {
+  const { home, gateway } = await guarded("antigravity");
+  const pid = await home.relay();
+  gateway.fault(faults.hang);
+  await home.post("ls");
+  await until(() => gateway.requests.length > 0);
+  rmSync(home.paths.state, { recursive: true });
+  await until(() => hasEnded(pid), 5000);
+  expect(home.exists(home.paths.state)).toBe(false);
+});

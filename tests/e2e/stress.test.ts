@@ -1,0 +1,13 @@
+import { expect, test } from "bun:test";
+import { PROTOCOLS } from "../support/gateway.ts";
+import { stress } from "../support/stress.ts";
+
+test.each(PROTOCOLS)(
+  "on %s, outages, kills and reinstalls cost no deny, no deadline and no event",
+  async (protocol) => {
+    const { problems, ...counts } = await stress({ protocol, calls: 300, seed: 1 });
+    expect(problems).toEqual([]);
+    for (const count of Object.values(counts)) expect(count).toBeGreaterThan(0);
+  },
+  240_000,
+);
