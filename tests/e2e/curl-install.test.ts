@@ -68,8 +68,11 @@ describe.skipIf(lacks("curl", "bash"))("curl | bash", () => {
     expect(kept()).toEqual(before);
     expect(home.journal().filter((entry) => JSON.stringify(entry).includes("forbidden"))).toHaveLength(outcomes.length);
     mend();
-    await agyFires(home, "PostToolUse", home.command("echo later"), { env });
-    await until(() => gateway.delivered.some(({ command }) => command === "echo spooled"), 45_000);
+    // The old relay retires, and it takes a later hook to start the new one.
+    await until(async () => {
+      await fireOne();
+      return gateway.delivered.some(({ command }) => command === "echo spooled");
+    }, 45_000);
   });
 
   test("the script's help names only options that install has", async () => {
