@@ -1,7 +1,7 @@
 import { inert, visible } from "../core/text.ts";
 import type { Reporter, RunEvent } from "../harness/events.ts";
 import { jsonLine, paint, print } from "./output.ts";
-import { describeCall, describeReceipt } from "./run-receipt.ts";
+import { describeCall, describeDenial, describeReceipt } from "./run-receipt.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
@@ -15,7 +15,7 @@ function activityOf(event: RunEvent): string | undefined {
   if (event.type === "tool" && event.state === "failed") return dim(`! ${describeCall(event)} failed`);
   if (event.type !== "decision") return undefined;
   if (event.decision === "allow") return dim(`• ${describeCall(event)}`);
-  return `${paint("red", "✖", process.stderr)} ${describeCall(event)}: ${inert(event.reason ?? "denied")}`;
+  return `${paint("red", "✖", process.stderr)} ${describeDenial(event)}`;
 }
 
 /** Reports a run on stdout and stderr. Activity and the spinner appear only where a person is watching. */

@@ -11,6 +11,11 @@ export function describeCall({ tool, subject }: Pick<DecisionEvent, "tool" | "su
   return shorten(inert(`${tool || "prompt"} ${subject}`.trim()), 100);
 }
 
+/** A denied call on one line, with the first line of the reason. */
+export function describeDenial(denial: Omit<DecisionEvent, "type">): string {
+  return `${describeCall(denial)}: ${shorten(inert(denial.reason?.split("\n", 1)[0] ?? "denied"), 200)}`;
+}
+
 function listed(label: string, items: string[], total: number): [string, string][] {
   const more = total > MAX_LISTED ? [`and ${total - MAX_LISTED} more`] : [];
   return [...items.slice(0, MAX_LISTED), ...more].map((item, index) => [index === 0 ? label : "", item]);
@@ -31,7 +36,7 @@ export function describeReceipt(receipt: ResultEvent): string {
   const headline = error
     ? `${paint("red", "✖", process.stderr)} ${visible([error, receipt.next_step ?? []].flat().join("\n"))}`
     : `${paint("green", "✔", process.stderr)} Done in ${formatDuration(receipt.duration_ms)}.`;
-  const denials = receipt.denials.map((denial) => `${describeCall(denial)}: ${shorten(denial.reason ?? "", 200)}`);
+  const denials = receipt.denials.map(describeDenial);
   const rows: [label: string, value: string | null][] = [
     ["Outcome", error && `${receipt.outcome} (exit ${receipt.exit_code})`],
     ["Policy", policyLine(receipt)],

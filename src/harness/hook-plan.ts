@@ -4,6 +4,8 @@ import { workspaceHooksFiles } from "../agy/hook-folders.ts";
 import { HOOKS, type HookName, hookCommand, hookGroup, isOurCommand, isPythonCommand } from "../agy/hook-group.ts";
 import { describeProblem, type Group, type Handler, readHooksFile } from "../agy/hooks-file.ts";
 import { paths, tilde } from "../core/paths.ts";
+import { resolveConnection } from "../gateway/connection.ts";
+import { knownProtocol } from "../gateway/memory.ts";
 
 const HOOK_NAMES = Object.keys(HOOKS) as HookName[];
 const FIRST_TO_READ_BOM = "1.5.8";
@@ -26,6 +28,12 @@ export interface HookPlan {
 }
 
 const canRun = (executable: string): boolean => Bun.which(executable) !== null;
+
+/** Only a gateway that may speak the pretool protocol has a use for prompts and the ends of turns. */
+function hooksNeeded(): HookName[] {
+  const { connection, failure, url } = resolveConnection();
+  return (connection || failure) && knownProtocol(url).get() !== "antigravity" ? HOOK_NAMES : ["pre", "post"];
+}
 
 /** The hook and executable of a handler that is just as `install` writes it. */
 function asInstalled({ event, command }: Handler): { hook: HookName; executable: string } | undefined {
@@ -87,7 +95,7 @@ export function planHooks(agy: Agy, workspaces: string[], folder: string): HookP
   // A workspace can switch off any group whose name it knows.
   const group = `unbound-run-${crypto.randomUUID()}`;
   const executable = canRun(paths.fleetExecutable) ? paths.fleetExecutable : process.execPath;
-  const lacking = HOOK_NAMES.filter((hook) => !covered.has(hook));
+  const lacking = hooksNeeded().filter((hook) => !covered.has(hook));
   if (lacking.length > 0) injection.push([group, hookGroup(executable, lacking, folder)]);
   return {
     judge: covered.get("pre") ?? { group, executable, folder, injected: true },

@@ -1,7 +1,8 @@
 import { basename, join } from "node:path";
 import { type Agy, isAtLeast } from "../agy/cli-find.ts";
 import { missingFlag, type PrintOptions } from "../agy/cli-print.ts";
-import { writePrivate } from "../core/files.ts";
+import { attempt } from "../core/errors.ts";
+import { readText, writePrivate } from "../core/files.ts";
 import { READ_ONLY_VARIABLE, RUN_VARIABLE } from "../journal/run-record.ts";
 import type { Launch } from "./agy-process.ts";
 import { Ending } from "./ending.ts";
@@ -18,6 +19,8 @@ export interface Prepared {
   options: PrintOptions;
   /** Whether agy itself said that it has loaded the hook. */
   isListed: boolean;
+  /** Whether the added hooks.json is still as it was written. agy re-reads it, and the agent can reach it. */
+  isIntact(): boolean;
   launch: Omit<Launch, "onStderr">;
 }
 
@@ -49,8 +52,10 @@ export async function prepare(
 
   const readOnly = permissions === "read-only";
   const env = { [RUN_VARIABLE]: record, ...(readOnly && { [READ_ONLY_VARIABLE]: "1" }) };
-  if (injection) writePrivate(join(hooksFolder, "hooks.json"), JSON.stringify(injection));
+  const [hooksFile, text] = [join(hooksFolder, "hooks.json"), JSON.stringify(injection)];
+  if (injection) writePrivate(hooksFile, text);
+  const isIntact = () => !injection || attempt(() => readText(hooksFile)) === text;
   await tryHook(judge, readOnly, signal);
   const isListed = await confirmLoaded(agy, judge, folders, { cwd, env, signal }, warn);
-  return { options, isListed, launch: { cwd, env, mark: basename(record), signal } };
+  return { options, isListed, isIntact, launch: { cwd, env, mark: basename(record), signal } };
 }

@@ -9,7 +9,7 @@ const CLOSING = "Continue it by answering this:\n\n";
 export function tooLong(limit: number): Ending {
   return new Ending(
     "usage",
-    `The prompt is too long: this agy takes at most ${counted(limit, "byte")}.`,
+    `The prompt is too long: it can be at most ${counted(limit, "byte")}.`,
     "It was not sent. Put the material in a file, and name that file in the prompt.",
   );
 }

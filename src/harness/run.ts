@@ -80,11 +80,10 @@ export class Run {
     }
     const folders = cleanup.adopt(makeRunFolders(), ({ remove }) => remove());
     const copies = attach(request.images, folders.lent);
-    const { options, launch, isListed } = await prepare(agy, request, folders, signal, this.#warn);
+    const { options, launch, isListed, isIntact } = await prepare(agy, request, folders, signal, this.#warn);
     this.#isListed = isListed;
 
-    watch.readRecord = recordReader(folders.record);
-    watch.maxToolCalls = request.maxToolCalls ?? watch.maxToolCalls;
+    watch.sources = { readRecord: recordReader(folders.record), isIntact, maxToolCalls: request.maxToolCalls };
     cleanup.adopt(
       setInterval(() => watch.catchUp(), RECORD_POLL_MS),
       clearInterval,

@@ -17,8 +17,8 @@ const shown = (text: string): string => scrubText(text, 2_000);
 /** Follows agy as it works: passes on what it says, and stops the run when something must not go on. */
 export class Watch {
   readonly ledger: Ledger;
-  readRecord: () => Recorded[] = () => [];
-  maxToolCalls = Number.POSITIVE_INFINITY;
+  /** Known once the run is prepared. */
+  sources: { readRecord(): Recorded[]; isIntact(): boolean; maxToolCalls?: number } | undefined;
   conversation: string | undefined;
   answer = "";
   answerTruncated = false;
@@ -41,9 +41,16 @@ export class Watch {
 
   /** Takes in the hooks' new decisions, which cover subagents and the plain driver too. */
   catchUp(): void {
-    for (const entry of this.readRecord()) this.ledger.decided(entry);
-    if (this.ledger.toolCalls <= this.maxToolCalls) return;
-    const message = `The run went over its limit of ${counted(this.maxToolCalls, "tool call")}.`;
+    if (!this.sources) return;
+    for (const entry of this.sources.readRecord()) this.ledger.decided(entry);
+    if (!this.sources.isIntact()) this.#breached("this run's hooks.json was changed or removed");
+    this.#holdToLimit();
+  }
+
+  #holdToLimit(): void {
+    const limit = this.sources?.maxToolCalls;
+    if (limit === undefined || this.ledger.toolCalls <= limit) return;
+    const message = `The run went over its limit of ${counted(limit, "tool call")}.`;
     this.stopper.abort(new Ending("too-many-tool-calls", message));
   }
 
@@ -100,7 +107,7 @@ export class Watch {
     const breach = this.ledger.stepped(conversation, { ...news, subject, error });
     this.reporter.event({ type: "tool", step, state, tool, subject, error });
     if (breach) this.#breached(breach);
-    if (this.ledger.toolCalls > this.maxToolCalls) this.catchUp();
+    this.#holdToLimit();
   }
 
   #breached(why: string): void {

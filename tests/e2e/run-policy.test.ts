@@ -1,11 +1,12 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
-import { symlinkSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { MODERN, PLAIN } from "../support/agy-cli.ts";
 import { FOREVER, GENERATIONS, harness, NO_STAND_IN, say, shell, valuesOf } from "../support/agy-cli-run.ts";
 import { binary } from "../support/binary.ts";
 import { ASK_REASON, startGateway } from "../support/gateway.ts";
 import { KEY } from "../support/home.ts";
+import { until } from "../support/process.ts";
 
 setDefaultTimeout(60_000);
 
@@ -45,7 +46,8 @@ describe.skipIf(NO_STAND_IN).each(GENERATIONS)("on agy %s each call is judged ex
     expect(home.journal().filter(({ event }) => event === "pre")).toHaveLength(3);
     const live = agy.turns()[0].groups.flatMap(({ enabled, actions }) => (enabled ? actions : []));
     const events = live.filter(({ command }) => !command.includes("/nonexistent/")).map(({ event }) => event);
-    expect(events.sort()).toEqual(["PostToolUse", "PreInvocation", "PreToolUse", "Stop"]);
+    expect(events).toEqual(expect.arrayContaining(["PreToolUse", "PostToolUse"]));
+    expect(events).toEqual([...new Set(events)]);
     expect(home.exists(home.paths.hooksFile) ? home.read(home.paths.hooksFile) : undefined).toBe(before);
     if (name === "intact") expect(valuesOf(agy.turns()[0].args, "--add-dir")).toEqual([home.workspace]);
   });
@@ -108,6 +110,14 @@ describe.skipIf(NO_STAND_IN).each(GENERATIONS)("the policy on agy %s", (version)
     expect(agy.calls()[0]).toMatchObject({ outcome: "deny", ran: false, reason: expect.stringContaining(ASK_REASON) });
     expect(output).not.toContain(KEY);
     expect(home.exists(home.paths.config)).toBe(false);
+  });
+
+  test("the loss of the run's own hooks.json is exit 8", async () => {
+    const { agy, start } = harness({ version, steps: [FOREVER] });
+    const { ended } = await start();
+    const { files } = await until(() => agy.turns()[0]);
+    rmSync(files.find((file) => file.endsWith("hooks.json")));
+    expect((await ended).result).toMatchObject({ exit_code: 8, error: expect.stringContaining("changed or removed") });
   });
 
   test("--fail-on-deny makes any denial exit 7, a subagent's included", async () => {
@@ -223,6 +233,13 @@ describe.skipIf(NO_STAND_IN)("other people's hooks", () => {
       warnings: [expect.stringContaining("Python")],
     });
   });
+});
+
+test.skipIf(NO_STAND_IN)("after `install`, a run adds no hooks of its own", async () => {
+  const { home, agy, run } = harness({ steps: WORK }, "o'dd $home");
+  expect((await home.run(["install"])).code).toBe(0);
+  expect((await run(["hi", "--permissions", "read-only"])).result).toMatchObject({ exit_code: 0, policy: "proven" });
+  expect(agy.turns()[0].groups.map(({ name }) => name)).toEqual(["unbound"]);
 });
 
 describe.skipIf(NO_STAND_IN)("with a gateway", () => {
