@@ -9,9 +9,12 @@ const root: CommandDef = {
   subCommands: {
     install: async () => (await import("./install.ts")).command,
     uninstall: async () => (await import("./uninstall.ts")).command,
+    doctor: async () => (await import("./doctor.ts")).command,
     log: async () => (await import("./log.ts")).command,
+    check: async () => (await import("./check.ts")).command,
     run: async () => (await import("./run.ts")).command,
     models: async () => (await import("./models.ts")).command,
+    mdm: async () => (await import("./mdm.ts")).command,
   },
 };
 

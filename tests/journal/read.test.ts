@@ -5,11 +5,11 @@ import { summarise } from "../../src/journal/summary.ts";
 import { scratchHome } from "../support/home.ts";
 import { entry } from "../support/journal.ts";
 
-test("blocks hold whole lines and add up to the file, in either direction", () => {
+test("blocks hold whole lines and add up to the file, in either direction", async () => {
   const home = scratchHome();
   const length = fc.oneof(fc.nat(200), fc.constantFrom(32_767, 32_768, 65_535, 65_536), fc.nat(150_000));
   const line = fc.tuple(fc.constantFrom("a", "é", "語"), length).map(([character, count]) => character.repeat(count));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line, { maxLength: 8 }), (lines) => {
       const text = lines.join("\n");
       const extent = wholeFile(home.write("lines", text));
@@ -33,8 +33,8 @@ test("an entry is recovered behind one torn at any point, and none is made up fr
   expect(entriesOn(torn + JSON.stringify(whole))).toHaveLength(2);
 });
 
-test("percentiles are within half a percent of the exact ones", () => {
-  fc.assert(
+test("percentiles are within half a percent of the exact ones", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.integer({ min: 1, max: 120_000 }), { minLength: 1, maxLength: 300 }), (values) => {
       const { p50, p99 } = summarise(values.map((latency_ms) => entry({ latency_ms }))).latency_ms;
       const exact = (percent) => values.toSorted((a, b) => a - b)[Math.ceil((values.length * percent) / 100) - 1];

@@ -1,0 +1,101 @@
+import { messageOf, UserError } from "../../core/errors.ts";
+import { lastCallCheck, relayCheck, spoolCheck, uncheckedCheck } from "./activity.ts";
+import { agyCheck, listingCheck } from "./agy.ts";
+import { type Check, fail, info, type Result, skip, warn } from "./check.ts";
+import { beginExam } from "./exam.ts";
+import { failureModeCheck, gatewayCheck, keyCheck, protocolCheck } from "./gateway.ts";
+import { hooksFileCheck, registrationCheck, workspaceCheck } from "./hooks.ts";
+import { modesCheck } from "./modes.ts";
+import { policyCheck } from "./policy.ts";
+import { selfTestCheck } from "./self-test.ts";
+import { accountCheck, networkCheck } from "./settings.ts";
+
+const CHECKS: Check[] = [
+  agyCheck,
+  hooksFileCheck,
+  registrationCheck,
+  workspaceCheck,
+  selfTestCheck,
+  listingCheck,
+  lastCallCheck,
+  policyCheck,
+  accountCheck,
+  networkCheck,
+  gatewayCheck,
+  keyCheck,
+  protocolCheck,
+  failureModeCheck,
+  uncheckedCheck,
+  spoolCheck,
+  relayCheck,
+  modesCheck,
+];
+
+/** A check has begun or, with a `result`, ended. */
+export interface Progress {
+  id: string;
+  result?: Result;
+}
+
+/** What `doctor --json` prints. */
+export interface Report {
+  enforcing: boolean;
+  checks: (Pick<Check, "id" | "title"> & Result)[];
+}
+
+const checkNamed = (id: string) => CHECKS.find((check) => check.id === id) as Check;
+
+function resultOfThrow(error: unknown): Result {
+  // Only the journal's reader throws these, and verdicts don't depend on the journal.
+  if (error instanceof UserError) return warn("unreadable", error.message, error.next ?? "");
+  return fail(
+    "crash",
+    `The check failed: ${messageOf(error)}.`,
+    "Run `unbound-agy doctor` again from your home folder.",
+  );
+}
+
+/** Runs all checks at once, each as soon as those that it needs have passed. It changes nothing. */
+export async function runChecks(tell: (progress: Progress) => Promise<void>): Promise<void> {
+  const exam = beginExam();
+  const outcomes = new Map<string, Promise<Result>>();
+  const outcomeOf = (id: string) => outcomes.getOrInsertComputed(id, () => settle(checkNamed(id)));
+
+  async function judge({ id, needs = [], explainedBy = [], run }: Check): Promise<Result> {
+    for (const need of needs) {
+      const result = await outcomeOf(need);
+      if (result.status === "skip") return result;
+      if (result.status === "fail") return skip(`Skipped until "${checkNamed(need).title}" is mended.`);
+    }
+    await tell({ id });
+    const result = await Promise.try(run, exam).catch(resultOfThrow);
+    if (result.status !== "warn") return result;
+    const others = await Promise.all(explainedBy.map(outcomeOf));
+    return others.some(({ status, cause }) => status === "fail" || cause === "unreadable")
+      ? info(result.summary, result.notes)
+      : result;
+  }
+
+  async function settle(check: Check): Promise<Result> {
+    const result = await judge(check);
+    await tell({ id: check.id, result });
+    return result;
+  }
+
+  await Promise.all(CHECKS.map(({ id }) => outcomeOf(id)));
+}
+
+/** The report on checks that got so far. If they broke off, `problem` is a clause that says why. */
+export function reportOn(progress: Progress[], problem = "it ended early"): Report {
+  const results = new Map(progress.map(({ id, result }) => [id, result]));
+  const unfinished = CHECKS.filter(({ id }) => !results.get(id));
+  const stuck = progress.findLast(({ id }) => !results.get(id))?.id ?? unfinished[0]?.id;
+  const summary = `The checks broke off at or near this one: ${problem}.`;
+  const brokeOff = fail("broke-off", summary, "Look for a disk or network mount that hangs, here or in your home.");
+  const checks = CHECKS.map(({ id, title }) => ({
+    id,
+    title,
+    ...(results.get(id) ?? (id === stuck ? brokeOff : skip("Not finished."))),
+  }));
+  return { enforcing: checks.every(({ status }) => status !== "fail"), checks };
+}

@@ -1,0 +1,66 @@
+import { type Found, findAgy } from "../../agy/cli-find.ts";
+import { type HooksFile, readHooksFile } from "../../agy/hooks-file.ts";
+import { paths } from "../../core/paths.ts";
+import type { Result } from "../../gateway/answer.ts";
+import { type Access, type Connection, resolveConnection } from "../../gateway/connection.ts";
+import { send } from "../../gateway/http.ts";
+import { knownProtocol, type ProtocolName } from "../../gateway/memory.ts";
+import { negotiate } from "../../gateway/negotiate.ts";
+import { checkKey, type KeyCheck } from "../../gateway/probe.ts";
+import { probeRequest } from "../../gateway/protocol.ts";
+
+/** As long as a hook waits for the gateway, so that what is too slow for one is too slow for the other. */
+export const PATIENCE_MS = 12_000;
+
+/** What a gateway said to the key check, and to a harmless probe on the route that the hooks would take. */
+export interface Probe {
+  key: KeyCheck;
+  roundTripMs: number;
+  protocol: ProtocolName | undefined;
+  decision: Result;
+}
+
+/** What several checks look at. Each part is found out once, when first asked for. */
+export interface Exam {
+  /** In epoch milliseconds. */
+  deadline: number;
+  agy(): Promise<Found>;
+  hooksFile(): HooksFile;
+  access(): Access;
+  /** Undefined without a connection. */
+  probe(): Promise<Probe | undefined>;
+}
+
+function once<T>(work: () => T): () => T {
+  let done: { value: T } | undefined;
+  return () => {
+    done ??= { value: work() };
+    return done.value;
+  };
+}
+
+async function probe(connection: Connection, deadline: number): Promise<Probe> {
+  const started = performance.now();
+  const known = knownProtocol(connection.url).get();
+  const [checked, { protocol, results }] = await Promise.all([
+    checkKey(connection, deadline).then((key) => ({ key, roundTripMs: performance.now() - started })),
+    negotiate({ connection, deadline, known, transport: send, requests: () => [probeRequest()] }),
+  ]);
+  return { ...checked, protocol, decision: results[0] as Result };
+}
+
+/** Begins an examination of this user's install. */
+export function beginExam(): Exam {
+  const deadline = Date.now() + PATIENCE_MS;
+  const access = once(resolveConnection);
+  return {
+    deadline,
+    access,
+    agy: once(() => findAgy({ deadline, cwd: paths.home })),
+    hooksFile: once(() => readHooksFile(paths.hooksFile)),
+    probe: once(async () => {
+      const { connection } = access();
+      return connection && probe(connection, deadline);
+    }),
+  };
+}

@@ -1,0 +1,98 @@
+import { formatDuration } from "../../core/duration.ts";
+import { isManaged } from "../../core/marker.ts";
+import type { Cause, Failure } from "../../core/verdict.ts";
+import { failureAction } from "../../gateway/memory.ts";
+import { pausedFor } from "../../gateway/pause.ts";
+import { type Check, fail, info, ok, type Result, sentence, skip, warn } from "./check.ts";
+import type { Exam, Probe } from "./exam.ts";
+import { keyFix } from "./settings.ts";
+
+const CHANGE_URL = "If the URL is wrong, run `unbound-agy install --gateway-url URL --api-key-stdin`.";
+const SET_PROXY = "run `unbound-agy install --proxy URL`";
+const UNREACHABLE = `Check your network or VPN. Behind a proxy, ${SET_PROXY}.`;
+const NOT_YOURS = "Check your network or VPN, then tell your admin, who sets the URL, proxy and CA on this device.";
+const ITS_FAULT = "Tell whoever runs the gateway, and run `unbound-agy doctor` again later.";
+
+const FIXES: Partial<Record<Cause, string>> = {
+  dns: `Check your network or VPN. ${CHANGE_URL}`,
+  connection: UNREACHABLE,
+  timeout: UNREACHABLE,
+  proxy: `Check the proxy and its password. To change it, ${SET_PROXY}; \`--proxy none\` removes it.`,
+  tls: "For a private CA, run `unbound-agy install --ca-file FILE`. Otherwise check this machine's clock and the gateway's certificate.",
+  redirect: CHANGE_URL,
+  "no-route": CHANGE_URL,
+  "bad-answer": `Something else may be answering, such as a Wi-Fi sign-in page. ${CHANGE_URL}`,
+};
+
+/** Causes that belong to the key's or the protocol's check: the gateway was reached, and it answered. */
+const PAST_THE_GATEWAY: readonly Cause[] = ["key-rejected", "no-route", "bad-answer"];
+
+function failing({ cause, detail }: Failure, exam: Exam): Result {
+  const fix = isManaged(exam.access().marker) ? NOT_YOURS : FIXES[cause];
+  return fail(cause, sentence(detail), fix ?? ITS_FAULT);
+}
+
+/** A check of the probe, which does not apply to a user with no gateway. */
+function ofProbe(judge: (probe: Probe, exam: Exam) => Result): Check["run"] {
+  return async (exam) => {
+    const probe = await exam.probe();
+    return probe ? judge(probe, exam) : skip("No gateway.");
+  };
+}
+
+/** Can the gateway be reached, through DNS, the proxy and TLS? */
+export const gatewayCheck: Check = {
+  id: "gateway",
+  title: "Gateway",
+  needs: ["account"],
+  run: ofProbe(({ key, roundTripMs, decision: { failure } }, exam) => {
+    if (key.key === "unverified" && failure && !PAST_THE_GATEWAY.includes(failure.cause)) return failing(failure, exam);
+    const { url } = exam.access();
+    const summary = key.status ? `${url} answered in ${formatDuration(roundTripMs)}.` : `${url} answers.`;
+    if (failure || pausedFor(url) === undefined) return ok(summary);
+    const paused = `${summary} After three time-outs in a row, the hooks are not waiting for it yet.`;
+    return fail("paused", paused, "Wait 30 s, then run `unbound-agy doctor` again.");
+  }),
+};
+
+/** Does the gateway accept the key? */
+export const keyCheck: Check = {
+  id: "key",
+  title: "Key",
+  needs: ["gateway"],
+  run: ofProbe(({ key, decision: { failure } }, exam) => {
+    const rejection = [key.failure, failure].find((one) => one?.cause === "key-rejected");
+    if (rejection) {
+      return fail(rejection.cause, sentence(rejection.detail), keyFix(exam.access()));
+    }
+    // A sign-in page says 200 to any key.
+    if (key.key === "valid" && failure?.cause !== "bad-answer") return ok("The gateway accepts the key.");
+    if (failure || !key.failure) return info("Not verified, for want of a working protocol.");
+    const summary = `Not verified: ${key.failure.detail}. A gateway can allow everything for a wrong key.`;
+    return warn("key-unverified", summary, "Ask whoever runs the gateway whether it sees this device's calls.");
+  }),
+};
+
+/** Does the gateway give a decision on a route that the hooks know? */
+export const protocolCheck: Check = {
+  id: "protocol",
+  title: "Protocol",
+  needs: ["key"],
+  run: ofProbe(({ protocol, decision: { failure } }, exam) =>
+    failure ? failing(failure, exam) : ok(`The gateway gives decisions on the ${protocol} protocol.`),
+  ),
+};
+
+/** What happens to a call that the gateway can't judge? It matters most when the checks above fail. */
+export const failureModeCheck: Check = {
+  id: "failure-mode",
+  title: "On failure",
+  async run(exam) {
+    const { connection, failure, url } = exam.access();
+    if (!connection && !failure) return skip("No gateway.");
+    const told = (await exam.probe())?.decision.answer?.policy_check_failure_action;
+    return (told ?? failureAction(url).get()) === "block"
+      ? info("Fail-closed: a call that the gateway can't judge is denied.")
+      : info("Fail-open: a call that the gateway can't judge runs, unless a local rule stops it.");
+  },
+};

@@ -1,0 +1,114 @@
+import { isAtLeast } from "../../agy/cli-find.ts";
+import { workspaceHooksFiles } from "../../agy/hook-folders.ts";
+import { GROUP, HOOKS, hookCommand, hookGroup, isOurCommand, isPythonCommand } from "../../agy/hook-group.ts";
+import { describeProblem, type Handler, readHooksFile } from "../../agy/hooks-file.ts";
+import { holdsOnly } from "../../agy/hooks-file-edit.ts";
+import { paths, tilde } from "../../core/paths.ts";
+import { counted, shorten } from "../../core/text.ts";
+import { knownProtocol } from "../../gateway/memory.ts";
+import { ALL_HOOKS, HOOKS_FOLDER, TOOL_HOOKS } from "../hooks-plan.ts";
+import { type Check, fail, ok, REINSTALL, type Result, warn } from "./check.ts";
+import { type Exam, PATIENCE_MS } from "./exam.ts";
+
+const NAME = tilde(paths.hooksFile);
+const FIRST_TO_READ_BOM = "1.5.8";
+
+const ourGroup = (exam: Exam) => exam.hooksFile().groups.find(({ name }) => name === GROUP);
+const seesEveryTool = ({ matcher = "" }: Handler) => ["", "*", ".*"].includes(matcher);
+
+/** The executable that an install registers on this device. */
+export function expectedExecutable(exam: Exam): string {
+  // A broken marker can't say that the device is managed, but the registered command still does.
+  const isFleets = judgingHandler(exam)?.command === hookCommand(paths.fleetExecutable, "pre", HOOKS_FOLDER);
+  return isFleets || exam.access().marker.managed ? paths.fleetExecutable : paths.executable;
+}
+
+/** The handler in our group that judges tool calls; of several, one that sees every tool. */
+export function judgingHandler(exam: Exam): Handler | undefined {
+  const handlers = (ourGroup(exam)?.handlers ?? []).filter(
+    ({ event, command }) => event === HOOKS.pre.event && isOurCommand(command),
+  );
+  return handlers.find(seesEveryTool) ?? handlers[0];
+}
+
+/** Would agy load hooks.json? */
+export const hooksFileCheck: Check = {
+  id: "hooks-file",
+  title: "hooks.json",
+  async run(exam) {
+    const { text, problem, hasBom, groups } = exam.hooksFile();
+    if (problem) {
+      const fix = `Mend that ${problem.line ? "line" : "file"}, then run \`unbound-agy install\`.`;
+      return fail("file-dropped", describeProblem(NAME, problem), fix);
+    }
+    if (text === undefined) return fail("not-installed", `There is no ${NAME}.`, REINSTALL);
+    if (!hasBom) return ok(`${NAME} loads, with ${counted(groups.length, "group")}.`);
+    const { agy } = await exam.agy();
+    const summary = `${NAME} starts with a byte-order mark. agy before ${FIRST_TO_READ_BOM} ignores the whole file for it.`;
+    return (agy && isAtLeast(agy, FIRST_TO_READ_BOM) ? warn : fail)("byte-order-mark", summary, REINSTALL);
+  },
+};
+
+/** What can be wrong with a group whose judging handler is in order. */
+function lesserFault(exam: Exam, judge: Handler, hasPython: boolean): Result | undefined {
+  const { connection, url } = exam.access();
+  const registered = ourGroup(exam)?.handlers.filter(({ command }) => isOurCommand(command)) ?? [];
+  const wanted = connection && knownProtocol(url).get() === "pretool" ? ALL_HOOKS : TOOL_HOOKS;
+  const missing = wanted
+    .map((hook) => HOOKS[hook].event)
+    .filter((name) => !registered.some(({ event }) => event === name));
+  if (missing.length > 0) return warn("incomplete", `Our group has no hook for ${missing.join(" or ")}.`, REINSTALL);
+  if (hasPython) return warn("python-hooks", "The Python hooks run too, so calls are judged twice.", REINSTALL);
+
+  // Another command is for the self-test to judge, as only running it shows whether it works.
+  const executable = expectedExecutable(exam);
+  if (judge.command !== hookCommand(executable, "pre", HOOKS_FOLDER)) return undefined;
+  const text = exam.hooksFile().text ?? "";
+  if ([TOOL_HOOKS, ALL_HOOKS].some((hooks) => holdsOnly(text, hookGroup(executable, hooks, HOOKS_FOLDER))))
+    return undefined;
+  return warn("altered", "Our group was edited or duplicated, though it still judges every tool.", REINSTALL);
+}
+
+/** Is our group there, enabled and as an install leaves it? */
+export const registrationCheck: Check = {
+  id: "registration",
+  title: "Our group",
+  needs: ["hooks-file"],
+  run(exam) {
+    const [group, judge] = [ourGroup(exam), judgingHandler(exam)];
+    const live = exam.hooksFile().groups.filter(({ enabled }) => enabled);
+    const hasPython = live.some(({ handlers }) => handlers.some(({ command }) => isPythonCommand(command)));
+    const broken = (cause: string, summary: string) => fail(cause, summary, REINSTALL);
+    if (!group) {
+      return broken("not-installed", `${NAME} has no "${GROUP}" group${hasPython ? ", only the Python hooks" : ""}.`);
+    }
+    if (!group.enabled) return broken("disabled", `The "${GROUP}" group has "enabled": false.`);
+    if (!judge) return broken("no-pre-hook", `Our group has no ${HOOKS.pre.event} hook of ours that agy would fire.`);
+    if (!seesEveryTool(judge)) {
+      return broken("narrowed", `The hook sees only tools that match "${shorten(judge.matcher ?? "", 60)}".`);
+    }
+    if (judge.timeout * 1_000 <= PATIENCE_MS) {
+      return broken("short-timeout", `agy kills the hook after ${judge.timeout} s, and a verdict can take longer.`);
+    }
+    const events = new Set(group.handlers.map(({ event }) => event));
+    return lesserFault(exam, judge, hasPython) ?? ok(`"${GROUP}" is enabled for ${[...events].join(", ")}.`);
+  },
+};
+
+/** Does a workspace's hooks file, here or above, switch our group off? */
+export const workspaceCheck: Check = {
+  id: "workspace",
+  title: "Workspace",
+  run() {
+    const culprits = workspaceHooksFiles(process.cwd()).filter((file) =>
+      readHooksFile(file).groups.some(({ name, enabled }) => name === GROUP && !enabled),
+    );
+    if (culprits.length === 0) return ok("No hooks file here or above switches our group off.");
+    const names = culprits.map(tilde).join(" and ");
+    return fail(
+      "switched-off",
+      `Our group is switched off here by ${names}.`,
+      `Remove the "${GROUP}" entry from ${names}.`,
+    );
+  },
+};

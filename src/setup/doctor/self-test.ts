@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { hookCommand } from "../../agy/hook-group.ts";
+import { formatDuration } from "../../core/duration.ts";
+import { paths, tilde } from "../../core/paths.ts";
+import { shorten } from "../../core/text.ts";
+import { alsoRedact, redact } from "../../journal/redact.ts";
+import { HOOKS_FOLDER } from "../hooks-plan.ts";
+import { DESTRUCTIVE_COMMAND, type SelfTest, selfTest } from "../self-test.ts";
+import { ASK_ADMIN, type Check, fail, ok, REINSTALL, warn } from "./check.ts";
+import { PATIENCE_MS } from "./exam.ts";
+import { expectedExecutable, judgingHandler } from "./hooks.ts";
+
+const SLOW_MS = 5_000;
+
+const HUNG: SelfTest = { outcome: "broken", problem: `it gave no verdict in ${formatDuration(PATIENCE_MS)}` };
+
+/** Does the registered command, run as agy runs it, stop a destructive command? */
+export const selfTestCheck: Check = {
+  id: "self-test",
+  title: "Self-test",
+  needs: ["registration"],
+  async run(exam) {
+    const command = judgingHandler(exam)?.command ?? "";
+    const executable = expectedExecutable(exam);
+    const name = tilde(executable);
+    const isAsInstalled = command === hookCommand(executable, "pre", HOOKS_FOLDER);
+    const fix = executable === paths.executable ? REINSTALL : ASK_ADMIN;
+    if (isAsInstalled && !Bun.which(executable)) {
+      const problem = existsSync(executable) ? "is not executable" : "is missing";
+      return fail("no-executable", `${name} ${problem}, so every tool runs unchecked.`, fix);
+    }
+
+    const late = Bun.sleep(exam.deadline - Date.now()).then(() => HUNG);
+    const test = await Promise.race([selfTest(command, HOOKS_FOLDER), late]);
+    const { connection } = exam.access();
+    if (connection) alsoRedact(connection.key);
+    const other = !isAsInstalled && `It is not the command that an install writes: ${shorten(redact(command), 300)}`;
+    if (test.outcome === "broken") {
+      return fail("no-answer", `The registered command does not work: ${redact(test.problem)}.`, fix, [other]);
+    }
+    if (test.outcome === "unstopped") {
+      return fail("not-stopped", `The hook answers, but lets \`${DESTRUCTIVE_COMMAND}\` pass.`, fix, [other]);
+    }
+    const summary = `The hook refused a test \`${DESTRUCTIVE_COMMAND}\` in ${formatDuration(test.ms)}.`;
+    if (other) return warn("altered", summary, REINSTALL, [other]);
+    if (test.ms < SLOW_MS) return ok(summary);
+    return warn("slow", `${summary} Every tool call waits as long.`, `Exempt ${name} from virus scans on each start.`);
+  },
+};
