@@ -24,13 +24,15 @@ export interface AccountFlags {
 
 /** The account that an install ends with, and what config.json needs for that. */
 export interface Account {
-  url: string;
+  /** Absent if there is neither a key nor a pin. */
+  url: string | undefined;
   key: string | undefined;
   backendUrl: string | undefined;
   values: ConfigValues;
 }
 
-function demandUrl(text: string, where: string): string {
+/** A stored or inherited URL in its one spelling. `where` says where it came from. */
+export function demandUrl(text: string, where: string): string {
   const { url, problem } = serviceUrl(text);
   if (url === undefined) throw refusal(`${where} ${problem}.`, "Correct it, then try again.");
   return url;
@@ -47,14 +49,15 @@ export function chooseAccount(flags: AccountFlags, config: Config, marker: Marke
   const stored = storedKey(config);
   const variable = flags.keyIsFromEnvironment && !stored && process.env.UNBOUND_GATEWAY_URL;
   const named = pin || flags.gatewayUrl || (variable ? demandUrl(variable, "UNBOUND_GATEWAY_URL") : undefined);
-  const key = flags.key ?? stored;
-  if (!key && !flags.gatewayUrl && !flags.backendUrl)
-    return { url: named ?? "", key, backendUrl: undefined, values: {} };
+  // A key left in a shell profile must not push out the one that an admin stored.
+  const given = pin && stored && flags.keyIsFromEnvironment ? undefined : flags.key;
+  const key = given ?? stored;
+  if (!key && !flags.gatewayUrl && !flags.backendUrl) return { url: named, key, backendUrl: undefined, values: {} };
 
   const url = named ?? demandUrl(config.gateway_url || DEFAULT_GATEWAY_URL, `gateway_url in ${CONFIG}`);
   const [oldUrl, oldBackend] = [urlIn(config.gateway_url || DEFAULT_GATEWAY_URL), urlIn(config.base_url)];
   const isNewBackend = flags.backendUrl && flags.backendUrl !== (oldBackend ?? defaultBackendUrl(url));
-  if (!key || (!flags.key && !pin && (url !== oldUrl || isNewBackend))) {
+  if (!key || (!given && !pin && (url !== oldUrl || isNewBackend))) {
     throw refusal(
       "A new URL needs its key: a stored key goes only to the gateway and backend that it was stored for.",
       "Give the key too, with --api-key-stdin, UNBOUND_API_KEY or --domain.",
@@ -70,7 +73,7 @@ export function chooseAccount(flags: AccountFlags, config: Config, marker: Marke
     url,
     key,
     backendUrl: backendUrl ?? (isForeign ? undefined : oldBackend) ?? defaultBackendUrl(url),
-    values: { api_key: flags.key, gateway_url: named, base_url: backendUrl ?? (hasMoved ? null : undefined) },
+    values: { api_key: given, gateway_url: named, base_url: backendUrl ?? (hasMoved ? null : undefined) },
   };
 }
 

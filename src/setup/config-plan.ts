@@ -31,6 +31,9 @@ export function planConfig(values: ConfigValues): Change[] {
       "Replace the link with a regular file, then try again.",
     );
   }
+  if (start.includes("\ufffd")) {
+    throw refusal(`${tilde(paths.config)} is not saved as UTF-8, so an edit would damage it.`, "Save it as UTF-8.");
+  }
   demandOwned(paths.config);
   return [{ kind: "write", path: paths.config, text: edited, mode: 0o600 }];
 }

@@ -60,6 +60,12 @@ function rewriting(old: string | undefined, text: string): Change[] {
   return [{ kind: "write", path, text, mode: statSync(path).mode & 0o777 }];
 }
 
+/** Whether hooks.json has these hooks of an executable just as an install leaves them, and no others of ours. */
+export function isRegistered(executable: string, hooks: readonly HookName[]): boolean {
+  const { text, groups, hasBom } = readHooksFile(paths.hooksFile);
+  return !!text && groups.length > 0 && !hasBom && holdsOnly(text, hookGroup(executable, hooks, HOOKS_FOLDER));
+}
+
 /** Plans to register some hooks of an executable, in place of any earlier ones. */
 export function planRegistering(executable: string, hooks: readonly HookName[], record?: InstallRecord): HooksPlan {
   const file = loadable();
@@ -67,7 +73,7 @@ export function planRegistering(executable: string, hooks: readonly HookName[], 
   const old = isEmpty || file.text === undefined ? "{\n}\n" : file.text;
   const { text, movedTo } = withOurHooks(old, hookGroup(executable, hooks, HOOKS_FOLDER));
   const isIntact = [executable, paths.executable].some((path) =>
-    [TOOL_HOOKS, ALL_HOOKS].some((some) => holdsOnly(old, hookGroup(path, some, HOOKS_FOLDER))),
+    [TOOL_HOOKS, ALL_HOOKS].some((some) => isRegistered(path, some)),
   );
   const found = !runs(file, isOurCommand) ? "absent" : isIntact ? "intact" : "altered";
   const notes = [

@@ -1,11 +1,12 @@
 import { chmodSync } from "node:fs";
-import { hookCommand } from "../agy/hook-group.ts";
+import { type HookName, hookCommand } from "../agy/hook-group.ts";
 import { storedKey } from "../core/config.ts";
 import { digest } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import { makePrivateFolder } from "../core/files.ts";
 import { paths, statePath, tilde } from "../core/paths.ts";
 import type { InstallState } from "../gateway/backend.ts";
+import type { Connection } from "../gateway/connection.ts";
 import { lastGateway } from "../gateway/memory.ts";
 import { flushEvents, storedConnection } from "./account.ts";
 import { applyChanges, stagedPath, underLock } from "./apply.ts";
@@ -22,7 +23,8 @@ import { type Finding, protocolOf, remember } from "./verify.ts";
 export interface Target {
   /** The executable to register. The user's own is copied into place; the fleet's is there already. */
   executable: string;
-  url: string;
+  /** Absent to leave the gateway as this user has it. */
+  url: string | undefined;
   values: ConfigValues;
   finding: Finding;
   /** Absent on a managed device, where the marker has it. */
@@ -33,20 +35,24 @@ export interface Target {
 /** What it takes to get there. */
 export interface Plan {
   target: Target;
-  key: string | undefined;
+  /** The key and gateway that this user ends with. */
+  connection: Connection | undefined;
   /** In the order of their renaming: hooks.json is last, so that agy never meets half an install. */
   changes: Change[];
+  hooks: readonly HookName[];
   notes: string[];
   state: InstallState;
 }
 
 /** Plans an install, refusing whatever can be seen to fail. It writes nothing. */
 export function planInstall(target: Target): Plan {
-  const { executable, url, values, network } = target;
+  const { executable, values, network } = target;
   const [config, record] = [demandConfig(), readRecord()];
   const oldKey = storedKey(config);
   const key = values.api_key ?? oldKey;
-  const wanted = key && protocolOf(url, target.finding) !== "antigravity" ? ALL_HOOKS : TOOL_HOOKS;
+  const url = target.url ?? storedConnection()?.url;
+  const connection = key && url ? { url, key, caFiles: [] } : undefined;
+  const wanted = connection && protocolOf(connection.url, target.finding) !== "antigravity" ? ALL_HOOKS : TOOL_HOOKS;
   const hooks = planRegistering(executable, wanted, record);
 
   let added = record?.fleet_added;
@@ -72,7 +78,7 @@ export function planInstall(target: Target): Plan {
     notes.push("The old gateway's backend is forgotten. --backend-url names the new one's.");
   }
   const state = hooks.found === "intact" ? "persisted" : hooks.found === "altered" || record ? "tampered" : "fresh";
-  return { target, key, changes, notes, state };
+  return { target, connection, changes, hooks: wanted, notes, state };
 }
 
 /** Runs work under this user's install lock, in a private state folder. */
@@ -86,10 +92,10 @@ const testOf = (executable: string) => selfTest(hookCommand(executable, "pre", H
 
 /** Carries out a plan that was made under the lock, and gives the self-test of the registered command. */
 export async function carryOut(
-  { target, key, changes }: Plan,
+  { target, connection, changes }: Plan,
   say: Say,
 ): Promise<Exclude<SelfTest, { outcome: "broken" }>> {
-  const { executable, url } = target;
+  const { executable } = target;
   const isStaged = changes.some(({ path }) => path === executable);
   let tested: SelfTest | undefined;
 
@@ -103,11 +109,11 @@ export async function carryOut(
     }
     if (!isStaged) tested = test;
     const old = storedConnection();
-    const left = old && (old.url !== url || old.key !== key) && (await flushEvents(old));
+    const left = old && (old.url !== connection?.url || old.key !== connection.key) && (await flushEvents(old));
     if (left) say.warn(`${left}. Events are bound to their gateway and key, so those stay behind.`);
   });
 
-  if (key) remember({ url, key, caFiles: [] }, target.finding);
+  if (connection) remember(connection, target.finding);
   else lastGateway.clear();
 
   tested ??= await testOf(executable);

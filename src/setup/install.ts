@@ -58,17 +58,17 @@ function choose(request: InstallRequest): Choice {
   const executable = marker.managed ? paths.fleetExecutable : paths.executable;
   return {
     target: { executable, url, values, network, finding: {} },
-    connection: key ? { url, key, ...(network ?? networkFor(url, marker)) } : undefined,
+    connection: key && url ? { url, key, ...(network ?? networkFor(url, marker)) } : undefined,
     backendUrl,
   };
 }
 
-function tell({ target, key, notes }: Plan, say: Say): void {
+function tell({ target, connection, notes }: Plan, say: Say): void {
   for (const note of notes) say.warn(note);
   const network = target.network && describeNetwork(target.network);
   if (network) say.info(network);
   if (target.executable === paths.fleetExecutable) say.info("This device is managed: the admin's settings apply.");
-  if (key) return;
+  if (connection) return;
   if (target.url) say.warn(`There is no key for ${target.url}, so it can check nothing. Ask your admin.`);
   else say.info("No key, so the built-in rules decide. To add a gateway, install again with --api-key-stdin.");
 }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import { chmodSync, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { isRunning } from "../../src/core/lock.ts";
@@ -12,6 +12,8 @@ import { outcomeOf, refuses, snapshot, succeeds, withKey } from "../support/inst
 import { until } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { PROXIED_HOST, privateCa } from "../support/tls.ts";
+
+setDefaultTimeout(60_000);
 
 const isPosix = process.platform !== "win32";
 const NEW_KEY = "second-key-83be01c5";
@@ -103,6 +105,8 @@ describe("config.json", () => {
     const output = await refuses(home, ["install", "--api-key", NEW_KEY]);
     expect(output).toContain("not valid JSON");
     expect(output).not.toContain(KEY);
+    home.write(home.paths.config, Buffer.from('{"name": "Zoë"}', "latin1"));
+    expect(await refuses(home, ["install", "--api-key", NEW_KEY])).toContain("UTF-8");
   });
 
   test.skipIf(!isPosix)("that is a link is read, but never written through", async () => {

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, setDefaultTimeout, test } from "bun:test";
 import {
   chmodSync,
   chownSync,
@@ -14,13 +14,15 @@ import { dirname, join } from "node:path";
 import { listFolder } from "../../src/core/files.ts";
 import { loadHooks } from "../support/agy-hooks.ts";
 import { binary } from "../support/binary.ts";
+import { canPretend } from "../support/device.ts";
 import { scratchHome } from "../support/home.ts";
 import { outcomeOf, refuses, snapshot, succeeds } from "../support/install.ts";
 import { execute, until } from "../support/process.ts";
 
+setDefaultTimeout(60_000);
+
 const isPosix = process.platform !== "win32";
 const isRoot = process.getuid?.() === 0;
-const canMount = isRoot && Bun.which("unshare") !== null && Bun.spawnSync(["unshare", "-m", "true"]).success;
 const THEIRS = { type: "command", command: "true # theirs" };
 const OTHER = { other: { PreToolUse: [{ matcher: "", hooks: [THEIRS] }] } };
 const modeOf = (path) => statSync(path).mode & 0o777;
@@ -138,7 +140,7 @@ describe("install", () => {
     expect(Object.keys(snapshot(home.root)).filter((name) => /staged|lock/.test(name))).toEqual([]);
   });
 
-  test.skipIf(!canMount).each([
+  test.skipIf(!canPretend).each([
     ["a full disk", "size=1m", /ENOSPC/],
     ["a disk that runs no programs", "noexec", /self-test/],
   ])("%s changes nothing, so the Python hooks stay (needs root)", async (_, options, cause) => {
@@ -213,7 +215,7 @@ describe("hooks.json", () => {
     expect(await refuses(home, ["install"])).toContain("not a regular file");
   });
 
-  const samples = process.env.UNBOUND_AGY_HOOKS_SAMPLES ?? join(import.meta.dir, "../../../shared/data/hooks-json");
+  const samples = join(import.meta.dir, "../../../shared/data/hooks-json");
   test.skipIf(!existsSync(samples))("captured files round-trip or are refused (needs the samples)", async () => {
     for (const name of listFolder(samples)) {
       const [home, text] = [scratchHome(), readFileSync(join(samples, name), "utf8")];

@@ -1,0 +1,85 @@
+import { chmodSync, copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "../../core/errors.ts";
+import { parseJson } from "../../core/json.ts";
+import { paths } from "../../core/paths.ts";
+import { inert, shorten } from "../../core/text.ts";
+import { placingExecutable } from "../changes.ts";
+import type { User } from "./device.ts";
+import { type Job, type Outcome, OutcomeSchema } from "./job.ts";
+
+const DEADLINE_S = 45;
+const MAX_OUTPUT_BYTES = 64 * 1024;
+
+/** How a job went for one user. */
+export interface UserOutcome extends Outcome {
+  name: string;
+  uid: number;
+}
+
+async function runAs({ uid, gid, home, shell }: User, executable: string, job: Job): Promise<Outcome> {
+  const child = Bun.spawn([executable, "mdm", "for-user"], {
+    uid,
+    gid,
+    cwd: "/",
+    // Nothing of root's reaches the user: not its variables, and, in a new session, not its terminal.
+    env: { HOME: home, PATH: "/usr/bin:/bin" },
+    detached: true,
+    stdin: Buffer.from(JSON.stringify({ job, canLogIn: !/\/(?:nologin|false)$/.test(shell) })),
+    stdout: "pipe",
+    stderr: "ignore",
+    maxBuffer: MAX_OUTPUT_BYTES,
+    killSignal: "SIGKILL",
+  });
+  // A process stuck on a dead network home may outlive its kill, so the deadline does not wait for it.
+  const late = Promise.withResolvers<never>();
+  const timer = setTimeout(() => {
+    child.kill("SIGKILL");
+    child.unref();
+    late.reject(new Error(`it did not end within ${DEADLINE_S} s`));
+  }, DEADLINE_S * 1000);
+  try {
+    const [text] = await Promise.race([Promise.all([child.stdout.text(), child.exited]), late.promise]);
+    const outcome = parseJson(OutcomeSchema, text);
+    if (!outcome) throw new Error(`it ended with ${child.signalCode ?? `exit ${child.exitCode}`} and no answer`);
+    return outcome;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function runAll(users: User[], executable: string, job: Job): Promise<UserOutcome[]> {
+  const outcomes: UserOutcome[] = [];
+  const queue = users.entries();
+  const work = async () => {
+    for (const [index, user] of queue) {
+      const { status, detail } = await runAs(user, executable, job).catch(
+        (error): Outcome => ({ status: "failed", detail: `This user's process failed: ${messageOf(error)}.` }),
+      );
+      outcomes[index] = {
+        name: inert(user.name),
+        uid: user.uid,
+        status,
+        detail: detail && shorten(inert(detail), 1000),
+      };
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(32, 4 * availableParallelism()) }, work));
+  return outcomes.filter(({ status }) => status !== "skipped");
+}
+
+/** Does a job for each user, several at a time, in a process of this version that has dropped to that user. */
+export async function forEachUser(users: User[], job: Job): Promise<UserOutcome[]> {
+  if (placingExecutable(paths.fleetExecutable).length === 0) return runAll(users, paths.fleetExecutable, job);
+  // This executable may sit where only root can reach, and so may root's TMPDIR.
+  const folder = mkdtempSync("/tmp/unbound-agy.");
+  try {
+    const copy = join(folder, "unbound-agy");
+    copyFileSync(process.execPath, copy);
+    for (const path of [copy, folder]) chmodSync(path, 0o755);
+    return await runAll(users, copy, job);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

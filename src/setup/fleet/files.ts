@@ -1,0 +1,89 @@
+import { chmodSync, chownSync, mkdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as v from "valibot";
+import { selfAndAncestors } from "../../agy/hook-folders.ts";
+import { lenient, readJson } from "../../core/json.ts";
+import { paths } from "../../core/paths.ts";
+import type { ProtocolName } from "../../gateway/memory.ts";
+import { underLock } from "../apply.ts";
+import { type Change, refusal, writing } from "../changes.ts";
+
+/** The folder of the fleet's executable, which is ours alone. */
+export const FLEET_FOLDER: string = dirname(paths.fleetExecutable);
+
+/** The folder of the marker, which other Unbound tools share. */
+export const MARKER_FOLDER: string = dirname(paths.fleetMarker);
+
+/** The fleet's copy of the admin's CA certificates. */
+export const FLEET_CA_FILE: string = join(MARKER_FOLDER, "antigravity.ca.pem");
+
+/** Root's own copy of the device's key, by which it checks and repairs users without reading their homes. */
+export const ENROLMENT_FILE: string = join(MARKER_FOLDER, "antigravity.device.json");
+
+const EnrolmentSchema = v.object({
+  version: v.literal(1),
+  url: v.string(),
+  backendUrl: v.string(),
+  key: v.string(),
+  email: v.optional(v.string()),
+  protocol: lenient(v.custom<ProtocolName>((name) => typeof name === "string")),
+});
+
+/** The device's key, and the gateway that it belongs to. */
+export type Enrolment = Omit<v.InferOutput<typeof EnrolmentSchema>, "version">;
+
+/** This device's enrolment, if it has one. */
+export function readEnrolment(): Enrolment | undefined {
+  return readJson(EnrolmentSchema, ENROLMENT_FILE);
+}
+
+/** The change that stores an enrolment, for root's eyes only. */
+export function enrolling({ url, backendUrl, key, email, protocol }: Enrolment): Change[] {
+  return writing(ENROLMENT_FILE, `${JSON.stringify({ version: 1, url, backendUrl, key, email, protocol })}\n`);
+}
+
+/** Refuses anyone but root, and any system on which root can't act as another user. */
+export function demandRoot(): void {
+  if (process.platform === "win32") {
+    throw refusal(
+      "`mdm` does not work on Windows, where a process can't drop to another user in this way.",
+      "Run `unbound-agy install` as each user instead.",
+    );
+  }
+  if (process.geteuid?.() !== 0) throw refusal("`mdm` acts for every user, so it needs root.", "Run it with sudo.");
+}
+
+const folders = () => [...new Set([FLEET_FOLDER, MARKER_FOLDER].flatMap(selfAndAncestors))];
+
+/** The folders on the way to the fleet's files that users could change, or can't enter. */
+export function unsoundFolders(): string[] {
+  return folders().filter((folder) => {
+    const stats = statSync(folder, { throwIfNoEntry: false });
+    if (!stats) return false;
+    // In a sticky folder, such as a shared /opt, no one can move what root owns.
+    const writers = stats.mode & 0o1000 ? 0 : stats.gid === 0 ? 0o002 : 0o022;
+    return stats.uid !== 0 || (stats.mode & writers) !== 0 || (stats.mode & 0o001) === 0;
+  });
+}
+
+/** Refuses if a folder that is not ours to repair would let users replace the fleet's files, or hide them. */
+export function demandSoundFolders(): void {
+  const folder = unsoundFolders().find((path) => path !== FLEET_FOLDER);
+  if (!folder) return;
+  throw refusal(
+    `${folder} must belong to root, with every user able to enter it and none to write in it.`,
+    `Run \`chown root ${folder} && chmod 755 ${folder}\`, then try again.`,
+  );
+}
+
+/** Runs work under the device's lock, once the fleet's folders exist and are open to every user, whatever the umask. */
+export function underFleetLock<T>(work: () => Promise<T>): Promise<T> {
+  const umask = process.umask(0o022);
+  for (const folder of [FLEET_FOLDER, MARKER_FOLDER]) mkdirSync(folder, { recursive: true, mode: 0o755 });
+  process.umask(umask);
+  if (unsoundFolders().includes(FLEET_FOLDER)) {
+    chownSync(FLEET_FOLDER, 0, 0);
+    chmodSync(FLEET_FOLDER, 0o755);
+  }
+  return underLock(join(FLEET_FOLDER, "install.lock"), work);
+}
