@@ -1,4 +1,4 @@
-import type { Action } from "../core/action.ts";
+import { type Action, MAX_COMMAND_BYTES } from "../core/action.ts";
 import { attempt, messageOf } from "../core/errors.ts";
 import { paths as ownPaths, type Paths } from "../core/paths.ts";
 import { unjudged, type Verdict } from "../core/verdict.ts";
@@ -65,6 +65,9 @@ export function loadPolicy(options: PolicyOptions): Policy {
   }
 
   function check(action: Action): Verdict {
+    if (action.kind === "run" && Buffer.byteLength(action.command) > MAX_COMMAND_BYTES) {
+      return unjudged("deny", { cause: "too-large", detail: "the command is over the limit of 1 MiB" });
+    }
     const { site, steps } = read(action);
     const verdict = judge(action, steps, site, files, options.standard);
     if (verdict.decision === "deny") return verdict;

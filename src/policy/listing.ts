@@ -1,0 +1,37 @@
+import type { Decision } from "../core/verdict.ts";
+import { listOf, SUBJECTS } from "./files/format.ts";
+import type { PolicyFile } from "./files/load.ts";
+import { BUILT_IN, customId } from "./judge.ts";
+import { builtInRules } from "./rules/catalogue.ts";
+import { builtInState, customState, type State } from "./settings.ts";
+
+/** A rule as `check --rules` shows it. */
+export interface ListedRule {
+  id: string;
+  decision: Decision;
+  /** `ignored` is an allow in a file that can only tighten. */
+  state: State | "ignored";
+  source: string;
+  tier?: "core" | "standard";
+  /** The file that switched a built-in rule on or off. */
+  switchedBy?: string;
+  about: string;
+}
+
+/** Every rule, built in or from a file, and what the files make of it. */
+export function listRules(files: PolicyFile[], standard: boolean): ListedRule[] {
+  const builtIn = builtInRules().map((rule): ListedRule => {
+    const { state, by } = builtInState(rule, files, standard);
+    const { id, decision = "ask", tier = "standard", reason } = rule;
+    return { id, decision, state, source: BUILT_IN, tier, switchedBy: by?.path, about: reason };
+  });
+  const custom = files.flatMap((file) =>
+    (file.document.rules ?? []).map((rule): ListedRule => {
+      const { decision } = rule;
+      const state = decision !== "allow" ? customState(file, files) : file.mayLoosen ? "on" : "ignored";
+      const about = SUBJECTS.filter((key) => rule[key]).map((key) => `${key} ${listOf(rule[key]).join(", ")}`);
+      return { id: customId(rule, file), decision, state, source: file.path, about: about.join("; ") };
+    }),
+  );
+  return [...builtIn.sort((a, b) => `${a.tier} ${a.id}`.localeCompare(`${b.tier} ${b.id}`)), ...custom];
+}
