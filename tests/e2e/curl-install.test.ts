@@ -4,7 +4,8 @@ import { readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { agyFires } from "../support/agy-hooks.ts";
 import { binary } from "../support/binary.ts";
-import { faults, startGateway } from "../support/gateway.ts";
+import { canPretend, scratchDevice } from "../support/device.ts";
+import { ADMIN_KEY, faults, startGateway } from "../support/gateway.ts";
 import { KEY, scratchHome } from "../support/home.ts";
 import { execute, until } from "../support/process.ts";
 import { CHECKOUT, lacks, leftovers, machine, pipeline, serveRelease } from "../support/release.ts";
@@ -73,6 +74,24 @@ describe.skipIf(lacks("curl", "bash"))("curl | bash", () => {
       await fireOne();
       return gateway.delivered.some(({ command }) => command === "echo spooled");
     }, 45_000);
+  });
+
+  test.skipIf(!canPretend)("--mdm guards every user, with no HOME (needs root on Linux)", async () => {
+    const [device, host, gateway] = [scratchDevice("ann", "bo"), await serveBinary(), await startGateway()];
+    const args = [
+      "--mdm",
+      "--json",
+      "--api-key",
+      ADMIN_KEY,
+      "--gateway-url",
+      gateway.url,
+      "--backend-url",
+      gateway.url,
+    ];
+    const result = await device.inside(pipeline(host, args), { env: { HOME: undefined } });
+    expect(result).toMatchObject({ code: 0 });
+    expect(JSON.parse(result.stdout).ok).toBe(true);
+    for (const name of ["ann", "bo"]) expect(await device.decisionFor(name, "echo forbidden")).toBe("deny");
   });
 
   test("the script's help names only options that install has", async () => {
