@@ -24,7 +24,9 @@ function outcome(entry: Entry): [string, Style] {
 }
 
 function why({ decision, by, rule, reason, audit, cause, detail }: Entry): string {
-  const judged = reason || rule ? [rule ?? by, audit ? `would ${audit}` : reason] : [];
+  // A local rule's reason starts by naming the rule, for the model.
+  const said = audit && !reason ? `would ${audit}` : reason?.replace(`Unbound rule ${rule}: `, "");
+  const judged = said || rule ? [(by === "local" || !reason ? rule : undefined) ?? by, said] : [];
   const failed = cause ? [cause, detail] : [];
   const parts = decision === "allow" ? [failed, judged] : [judged, failed];
   const clauses = parts.map((part) => part.filter(Boolean).join(": "));

@@ -1,7 +1,6 @@
 import * as v from "valibot";
-import { messageOf, UserError } from "../core/errors.ts";
+import { attempt, messageOf, UserError } from "../core/errors.ts";
 import { readRange, withFile } from "../core/files.ts";
-import { parseJson } from "../core/json.ts";
 import { tilde } from "../core/paths.ts";
 import type { Entry } from "./entry.ts";
 
@@ -12,8 +11,8 @@ const Text = v.string();
 const Note = v.optional(Text);
 const Decision = v.picklist(["allow", "ask", "deny"]);
 
-// Loose, and open to causes that this version doesn't know, so that a newer program's entries stay whole.
-const EntrySchema = v.looseObject({
+// Open to keys and causes that this version doesn't know, so that a newer program's entries still show.
+const EntrySchema = v.object({
   v: v.literal(1),
   time: v.pipe(
     Text,
@@ -40,11 +39,16 @@ export interface Extent {
   end: number;
 }
 
+// The value itself is kept, not the schema's copy, so that `log --json` prints its keys as they were written.
+function parseEntry(text: string): Entry | undefined {
+  const value: unknown = attempt(() => JSON.parse(text));
+  return v.is(EntrySchema, value) ? (value as Entry) : undefined;
+}
+
 /** The entries on a line: one, or whatever is whole beside a torn one. No JSON string can hold an entry's start. */
 export function entriesOn(line: string): Entry[] {
-  const whole = parseJson(EntrySchema, line);
-  const found = whole ? [whole] : line.split(/(?=\{"v":)/).flatMap((part) => parseJson(EntrySchema, part) ?? []);
-  return found as Entry[];
+  const whole = parseEntry(line);
+  return whole ? [whole] : line.split(/(?=\{"v":)/).flatMap((part) => parseEntry(part) ?? []);
 }
 
 // A file can be pruned at any moment, and then reads as empty.

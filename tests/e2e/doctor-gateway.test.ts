@@ -48,7 +48,7 @@ unix("the account", () => {
     };
     const report = await examine(home, { env });
     expect(report.causes).toEqual([]);
-    expect(report.said("account")).toContain("The key is from ~/.unbound/config.json");
+    expect(report.said("account")).toContain("The key and the URL are from ~/.unbound/config.json");
     for (const name of Object.keys(env)) expect(report.stdout).toContain(`${name} is ignored`);
     expect(report.stdout).not.toContain("other-key");
     expect(other.requests).toEqual([]);

@@ -23,7 +23,7 @@ unix("a healthy install", () => {
     expect(before.said("last-call")).toContain("None on record");
     expect(["listing", "gateway"].map((id) => before.check(id).status)).toEqual(["ok", "skip"]);
     await agyFires(home, "PreToolUse", home.command("ls"));
-    expect((await examine(home)).said("last-call")).toMatch(/ago \(run_command: allow\)/);
+    expect((await examine(home)).said("last-call")).toMatch(/ago \(run_command\)/);
   });
 
   test.each(["antigravity", "pretool"])("on %s: nothing is written, started or judged", async (protocol) => {

@@ -42,7 +42,7 @@ describe("choosing entries", () => {
     await home.hook("pre", home.command("rm -rf /"));
     const { stdout } = await home.run(["log"]);
     expect(stdout).toMatch(/deny .* run_command +rm -rf \//);
-    expect(stdout).toContain(home.journal()[0].rule);
+    expect(stdout.split(home.journal()[0].rule)).toHaveLength(2);
   });
 
   test("the last 50 by default, across files, oldest first; all with --since", async () => {

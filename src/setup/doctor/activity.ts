@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { formatDuration } from "../../core/duration.ts";
-import { counted } from "../../core/text.ts";
+import { counted, shorten } from "../../core/text.ts";
 import { destinationOf } from "../../gateway/memory.ts";
 import { allEntries, lastEntries } from "../../journal/read.ts";
 import { spoolStatus } from "../../journal/spool.ts";
@@ -26,9 +26,7 @@ export const lastCallCheck: Check = {
   run() {
     const [last] = lastEntries({}, 1);
     if (!last) return info("None on record. Have agy run a tool, and it should show here.");
-    return ok(
-      `agy called the hook ${ageOf(Date.parse(last.time))} ago (${last.tool || last.event}: ${last.decision}).`,
-    );
+    return ok(`agy called the hook ${ageOf(Date.parse(last.time))} ago (${shorten(last.tool || last.event, 60)}).`);
   },
 };
 

@@ -49,7 +49,7 @@ export const modesCheck: Check = {
       return { problem: `${tilde(path)} is ${risk} (${mode.toString(8)}).`, command: `chmod ${change} ${word(path)}` };
     });
     const [first, ...others] = faults.map(({ problem }) => problem);
-    if (!first) return ok("Our files are private, and the hook is not open to change by others.");
+    if (!first) return ok("Others can't read our files or change the hook.");
     return warn("loose-modes", first, `Run \`${faults.map(({ command }) => command).join("; ")}\`.`, others);
   },
 };

@@ -6,7 +6,7 @@ import { type ListedRule, listRules } from "../../policy/listing.ts";
 import { type Check, fail, ok, warn } from "./check.ts";
 
 function mending({ owner, path }: PolicyFile, what: string): string {
-  return `${owner === "admin" ? "Ask your admin to" : "To mend that,"} ${what} in ${tilde(path)}.`;
+  return owner === "admin" ? `Ask your admin to ${what} in ${path}.` : `In ${tilde(path)}, ${what}.`;
 }
 
 function describe({ path, document }: PolicyFile, rules: ListedRule[]): string {

@@ -70,7 +70,11 @@ export const accountCheck: Check = {
       return fail(failure.cause, sentence(failure.detail), `Mend ${source}, then run \`unbound-agy install\`.`, notes);
     }
     if (!keySource) return ok("No key: the local rules decide, and nothing leaves this machine.", notes);
-    if (keySource === "stored") return ok(`The key is from ${CONFIG}, for ${where}.`, notes);
+    if (keySource === "stored")
+      return ok(
+        urlSource === "config" ? `The key and the URL are from ${CONFIG}.` : `The key is from ${CONFIG}, for ${where}.`,
+        notes,
+      );
     const summary = `The key is from UNBOUND_API_KEY, for ${where}. ${NOT_IN_THE_IDE}`;
     return warn("key-not-stored", summary, "To store it, run `unbound-agy install`.", notes);
   },
