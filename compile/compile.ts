@@ -19,20 +19,30 @@ function baked(flag: string, text: string | undefined): string {
   return JSON.stringify(url);
 }
 
+/**
+ * Whether this machine's own build is machine code rather than bytecode. That starts much sooner, but Bun calls it
+ * experimental and can't cross-compile it, so it is kept to the one system on which every test has run against it.
+ */
+export function compilesAheadOfTime(): boolean {
+  const { header } = process.report.getReport() as { header: { glibcVersionRuntime?: string } };
+  return process.platform === "linux" && process.arch === "x64" && header.glibcVersionRuntime !== undefined;
+}
+
 /** Compiles the native executable. */
 export async function compile({ outfile, gatewayUrl, backendUrl, cross, entrypoint }: CompileOptions): Promise<void> {
+  // Either autoload would let a file in the working directory configure, or run inside, the guard.
+  const executable = { outfile, autoloadDotenv: false, autoloadBunfig: false };
+  const machineCode = { tsconfig: join(import.meta.dir, "tsconfig.aot.json"), compile: { ...executable, aot: true } };
+  // A hook is over before a JIT compiler could pay for its thread.
+  const bytecode = { bytecode: true, splitting: true, compile: { ...executable, jitPolicy: 50, ...cross } };
   await Bun.build({
     entrypoints: [entrypoint ?? join(import.meta.dir, "../src/main.ts")],
     format: "esm",
-    bytecode: true,
     minify: true,
-    splitting: true,
     define: {
       BAKED_GATEWAY_URL: baked("--gateway-url", gatewayUrl),
       BAKED_BACKEND_URL: baked("--backend-url", backendUrl),
     },
-    // A hook is over before a JIT compiler could pay for its thread.
-    // Either autoload would let a file in the working directory configure, or run inside, the guard.
-    compile: { outfile, autoloadDotenv: false, autoloadBunfig: false, jitPolicy: 50, ...cross },
+    ...(!cross && compilesAheadOfTime() ? machineCode : bytecode),
   });
 }

@@ -5,7 +5,7 @@ import { packageManager } from "../package.json";
 import { VERSION } from "../src/core/build.ts";
 import { messageOf, UserError } from "../src/core/errors.ts";
 import { serviceUrl } from "../src/core/url.ts";
-import { compile } from "./compile.ts";
+import { compile, compilesAheadOfTime } from "./compile.ts";
 import { writeRelease } from "./release-folder.ts";
 import { runtimeFor } from "./runtime.ts";
 import { assetName, executableName, TARGETS, type Target } from "./targets.ts";
@@ -27,10 +27,11 @@ function checkedUrl(flag: string, text: string | undefined): string | undefined 
 }
 
 async function pack(target: Target, urls: { gatewayUrl?: string; backendUrl?: string }): Promise<Uint8Array> {
-  const executablePath = await runtimeFor(target);
+  const isOwn = target === "linux-x64" && compilesAheadOfTime();
+  const cross = isOwn ? undefined : ({ target: `bun-${target}`, executablePath: await runtimeFor(target) } as const);
   const outfile = join(import.meta.dir, `../.cache/release-${process.pid}`, executableName("unbound-agy", target));
   try {
-    await compile({ outfile, ...urls, cross: { target: `bun-${target}`, executablePath } });
+    await compile({ outfile, ...urls, cross });
     const packed = Bun.gzipSync(await Bun.file(outfile).bytes(), { library: "libdeflate", level: 9 });
     console.log(`Built ${assetName(target)} (${Math.round(packed.length / 1e6)} MB)`);
     return packed;
