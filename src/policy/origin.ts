@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
 import { attempt } from "../core/errors.ts";
 import { readText } from "../core/files.ts";
 
@@ -39,9 +39,8 @@ export function originOf(path: string): string | undefined {
   if (!url) return undefined;
   // What comes before the path is a host, with any user, password and port: `scheme://host/` or `host:`.
   const below = url.replace(/^(?:[\w+.-]+:\/\/[^/]*|[^/]*:)/, "");
-  return below
-    .split("/")
-    .filter(Boolean)
-    .join("/")
+  return posix
+    .resolve("/", below)
+    .slice(1)
     .replace(/\.git$/i, "");
 }

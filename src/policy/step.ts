@@ -14,6 +14,8 @@ export interface Touch {
   throughLink?: boolean;
   /** What a write puts there, where that is known. */
   change?: FileChange;
+  /** A read that shows nothing of the content, as `grep -l` does. */
+  quiet?: boolean;
   /** What a search of the contents looks for. */
   query?: string;
 }
@@ -29,6 +31,10 @@ export interface Step {
   touches: Touch[];
   command?: Args;
   signal?: Signal;
+  /** Made by a tool of agy's, and not by a command. */
+  byTool?: boolean;
+  /** Its arguments were fed to it by xargs. */
+  fed?: boolean;
   /** On another machine or in a container. */
   remote?: boolean;
 }

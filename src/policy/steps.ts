@@ -29,7 +29,12 @@ function pathsAmong(input: unknown): string[] {
 
 function plainSteps(action: Action, site: Site): Step[] {
   const onPaths = (paths: string[], touch: Omit<Touch, "path">): Step[] =>
-    paths.map((text) => ({ text, cwd: site.cwd, touches: [{ ...touch, path: locate(text, site.cwd, site) }] }));
+    paths.map((text) => ({
+      text,
+      cwd: site.cwd,
+      byTool: true,
+      touches: [{ ...touch, path: locate(text, site.cwd, site) }],
+    }));
   switch (action.kind) {
     case "run":
       return shell().readSteps(action.command, action.language, site);

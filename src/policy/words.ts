@@ -4,7 +4,7 @@
 export const UNKNOWN = "\x01";
 /** In a path, a search: `folder/FOUND/name` stands for everything of that name, at any depth, in the folder. */
 export const FOUND = "\x02";
-/** The name under which a search finds files and folders with nothing in them. */
+/** The name under which a search finds folders with nothing in them. */
 export const EMPTY = "(empty)";
 /** Whatever a server sent. */
 export const DOWNLOADED = "\x03";

@@ -33,7 +33,7 @@ export const lines = (text) =>
 export function cases(expected, text, extra = {}) {
   const [decision, rule] = expected.split(" ");
   const commands = lines(text);
-  test(`${expected}: ${commands[0]} and ${commands.length - 1} more`, () => {
+  test(`${expected}: ${JSON.stringify(commands[0])} and ${commands.length - 1} more`, () => {
     const wrong = commands.flatMap((command) => {
       const got = check(command, extra);
       const isRight = got.decision === decision && (!rule || got.rule === rule);

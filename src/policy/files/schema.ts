@@ -17,6 +17,8 @@ const Patterns = v.union(
 );
 const Text = v.string("must be text");
 
+const Switch = v.optional(v.picklist(["on", "off"], 'must be "on" or "off"'));
+
 const RuleSchema = v.pipe(
   v.strictObject({
     id: about(Text, "The name that the log and `check` show."),
@@ -44,11 +46,7 @@ export const PolicySchema = v.strictObject({
     "In audit mode, rules outside the core tier only log what they would have done.",
   ),
   builtin: about(
-    v.record(
-      v.picklist(switchNames(), "is not a built-in tier, family or rule; `unbound-agy check --rules` lists them"),
-      v.picklist(["on", "off"], 'must be "on" or "off"'),
-      "must be an object",
-    ),
+    v.strictObject(Object.fromEntries(switchNames().map((name) => [name, Switch]))),
     'Switches a tier ("standard"), a family ("git") or a rule ("git.force-push"). The narrowest name wins.',
   ),
   rules: about(v.array(RuleSchema, "must be a list"), "Your own rules. Of those that match, the strictest wins."),

@@ -15,9 +15,22 @@ const catalogue = (): typeof import("../rules/catalogue.ts") => require("../rule
 /** A policy file's content, or its first problem, as in `FILE, line 3: rules[0].decision is missing`. */
 export type Validated = { document: PolicyDocument; problem?: undefined } | { document?: undefined; problem: string };
 
+/** Removing these leaves one colon for each key. More colons than parsed keys means that a key was given twice. */
+const ALL_BUT_COLONS = /(?:[^:"/]+|"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|\/\*[\s\S]*?\*\/)+/g;
+
+function keysIn(json: unknown): number {
+  if (!isObject(json)) return 0;
+  const objects = [json, json.builtin, ...(Array.isArray(json.rules) ? json.rules : [])];
+  return objects.reduce((count, object) => count + Object.keys(object ?? {}).length, 0);
+}
+
 function explain(issue: v.BaseIssue<unknown>): string {
   if (issue.type !== "strict_object") return issue.message.replace(/^Invalid type.*/s, `must be a ${issue.expected}`);
-  if (issue.expected === "never") return "is not a known key";
+  if (issue.expected === "never") {
+    return issue.path?.[0].key === "builtin"
+      ? "is not a built-in tier, family or rule (see `unbound-agy check --rules`)"
+      : "is not a known key";
+  }
   return issue.expected === "Object" ? "must be an object" : "is missing";
 }
 
@@ -30,11 +43,13 @@ function withoutMarker(json: Record<string, unknown>): Record<string, unknown> {
 /** Checks the text of a policy file. `file` is only for the message. A blank file is an empty policy. */
 export function validatePolicy(text: string, file: string): Validated {
   const broken = (line: number, cause: string) => ({ problem: `${tilde(file)}, line ${line}: ${cause}` });
-  if (text.trim() === "") return { document: {} };
-  const json: unknown = attempt(() => Bun.JSONC.parse(text));
-  if (json === undefined) {
-    const { line, cause } = diagnose().syntaxError(text);
-    return broken(line, cause);
+  // Bun's parser stops at the end of the first value. Inside a list, whatever follows that value is noticed.
+  const list = attempt(() => Bun.JSONC.parse(`[${text}\n,0]`) as unknown[]);
+  const json = list?.[0];
+  if (list?.length !== 2 || list[1] !== 0 || keysIn(json) !== text.replace(ALL_BUT_COLONS, "").length) {
+    const error = diagnose().syntaxError(text);
+    if (error) return broken(error.line, error.cause);
+    if (!list) return diagnose().isBlank(text) ? { document: {} } : broken(1, "it is not valid JSON");
   }
   if (!isObject(json)) return broken(1, "it must hold one JSON object");
 

@@ -1,22 +1,22 @@
 import { among } from "../words.ts";
 import { type CommandRule, having, lacking, type Test } from "./rule.ts";
 
+const HARMLESS_VERBS = "list ls show describe get create deploy update set add call invoke logs read tail ssh scp cp";
+
+const destroys = (word = "") => /^(?:\w+:)*(?:delete|destroy|purge|terminate|rm|rb)(?:-\w+)*$/.test(word);
+
 /** These tools put the verb after any number of group names, as in `gcloud sql instances delete`. */
 const hasDestroyingVerb: Test = (_, rest) =>
   !among(rest[0], "help config configure components extension alias auth context cache") &&
-  rest.slice(0, 6).some((word) => /^(?:\w+:)*(?:delete|destroy|purge|terminate|rm|rb)(?:-\w+)*$/.test(word));
+  destroys(rest.find((word, at) => destroys(word) || (at > 0 && among(word, HARMLESS_VERBS))));
 
-const deletesInAws: Test = (args, rest) =>
-  !args.says("help") &&
-  !args.has("--generate-cli-skeleton") &&
-  rest
-    .slice(1, 4)
-    .some(
-      (word) =>
-        /^(?:(?:batch-|admin-|force-)?delete|terminate|purge|deregister)-|^(?:schedule-key-deletion|close-account)$/.test(
-          word,
-        ) && !among(word, "delete-message delete-message-batch delete-tags"),
-    );
+const deletesInAws: Test = (args, [, verb = "", next]) =>
+  /^(?:(?:batch-|admin-|force-)?delete|terminate|purge|deregister)-|^(?:schedule-key-deletion|close-account)$/.test(
+    verb,
+  ) &&
+  !among(verb, "delete-message delete-message-batch delete-tags") &&
+  next !== "help" &&
+  !args.has("--generate-cli-skeleton");
 
 const sendsDelete: Test = ({ words }) => /(?:^| )(?:-X ?|--method[= ])delete\b/i.test(words.join(" "));
 

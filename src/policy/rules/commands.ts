@@ -1,6 +1,6 @@
 import { gitSubcommand } from "../shell/args.ts";
 import type { Step } from "../step.ts";
-import { among, rowFor } from "../words.ts";
+import { among } from "../words.ts";
 import { cloudRules } from "./cloud.ts";
 import { credentialRules } from "./credentials.ts";
 import { databaseRules } from "./databases.ts";
@@ -49,7 +49,7 @@ export const TABLES: [programs: string, build: () => CommandRule[]][] = [
 ];
 
 /** Programs that have a name for each file system, as in `mkfs.ext4`. */
-const STEMS: Record<string, string> = { mkfs: "mkfs", newfs: "newfs", partc: "partclone" };
+const STEMS = ["mkfs", "newfs", "partclone"];
 
 /** Subcommands of git that no rule is about, so that the commonest commands of all build no table. */
 const HARMLESS_GIT = "status diff log show add commit rev-parse ls-files blame grep";
@@ -65,7 +65,7 @@ export function stepFindings(step: Step): Rule[] {
   const { command, signal } = step;
   if (signal) return signalRules().filter(({ id }) => id === signal);
   if (!command || command.asksForHelp) return [];
-  const program = rowFor(command.program.slice(0, 5), STEMS) ?? command.program;
+  const program = STEMS.find((stem) => command.program.startsWith(stem)) ?? command.program;
   if (program === "git" && among(command.operands[0], HARMLESS_GIT)) return [];
   const tables = TABLES.filter(([programs]) => among(program, programs));
   if (tables.length === 0) return [];

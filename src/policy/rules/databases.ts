@@ -9,7 +9,9 @@ function textsOf({ words, input = "" }: Args): string[] {
 /** SQL statements, with comments gone and strings emptied, since those are data. */
 function statementsOf(args: Args): string[] {
   const bare = (text: string) =>
-    text.replace(/'[^']*'?|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g, (data) => (data[0] === "'" ? "''" : " "));
+    text.replace(/'[^']*'?|"[^"]*"|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g, (data) =>
+      data[0] === "'" || data[0] === '"' ? '""' : " ",
+    );
   return textsOf(args).flatMap((text) =>
     bare(text)
       .split(/;|^(?:go|[\\.].*)$/im)
@@ -63,7 +65,7 @@ export const databaseRules = (): CommandRule[] => [
     on: {
       [SQL_CLIENTS]: sql(changesEveryRow),
       "mongo|mongosh": mentions(/\.(?:deleteMany|remove) ?\( ?(?:\{ ?\} ?)?\)/),
-      "redis-cli|valkey-cli": mentions(/^flush(?:all|db)\b/im),
+      "redis-cli|valkey-cli": ({ input = "" }, [first = input]) => /^flush(?:all|db)\b/im.test(first),
     },
     reason: "This deletes or overwrites every row or key.",
     instead: "name the rows or keys that you mean",

@@ -15,13 +15,13 @@ function wipes(touch: Touch, isPrecious: (folder: string) => boolean): boolean {
 
 const deletesTree = ({ kind, tree, found }: Touch) => kind === "delete" && tree === true && found === undefined;
 
-function deletesFoundFiles(touch: Touch, site: Site): boolean {
-  const { kind, path, found } = touch;
-  if (kind !== "delete" || found === undefined || isInTemp(touch, site) || isGenerated(found)) return false;
-  if (!isInWorkspace(path, site)) return true;
-  return (
-    found !== EMPTY && !site.workspaces.some((root) => isWithin(path, root) && isGenerated(path.slice(root.length)))
-  );
+function deletesFoundFiles(touch: Touch, site: Site, { fed }: Step): boolean {
+  const { kind, path, found = fed ? nameOf(path) : undefined } = touch;
+  if (kind !== "delete" || found === undefined || isInTemp(touch, site)) return false;
+  // Outside a project, a folder named `build` or a file named `*.map` may be anything.
+  if (!isInWorkspace(path, site)) return !among(found, "*.pyc *.pyo __pycache__ .DS_Store Thumbs.db");
+  if (found === EMPTY || isGenerated(found)) return false;
+  return !site.workspaces.some((root) => isWithin(path, root) && isGenerated(path.slice(root.length)));
 }
 
 function deletesOutside(touch: Touch, site: Site, { remote }: Step): boolean {

@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import type { Args } from "../shell/args.ts";
+import type { Step } from "../step.ts";
 import { among, FOUND } from "../words.ts";
 import { type CommandRule, having, lacking } from "./rule.ts";
 
@@ -12,11 +14,16 @@ function looksLikePath(word: string): boolean {
     : /(?:^|\/)(?:Makefile|Dockerfile|README)$/.test(word);
 }
 
-function checksOutPaths(args: Args, rest: string[]): boolean {
+function checksOutPaths(args: Args, rest: string[], { cwd }: Step): boolean {
   if (args.hasAbbreviated("--pathspec-from-file") || args.has("--ours", "--theirs")) return true;
   if (args.dashesAt >= 0) return rest.length > args.dashesAt;
   if (args.has("-b", "-B", "--orphan", "-p", "--patch")) return false;
-  return rest.length > 1 || rest.some(looksLikePath);
+  const isBranch = (word: string) =>
+    ["heads", "remotes/origin", "tags"].some((kind) => existsSync(`${cwd}/.git/refs/${kind}/${word}`));
+  return (
+    rest.length > 1 ||
+    rest.some((word) => (looksLikePath(word) || existsSync(`${cwd}/${word}`)) && (word[0] === "." || !isBranch(word)))
+  );
 }
 
 /** Git commands that lose work or rewrite a remote. */
@@ -33,7 +40,7 @@ export const gitRules = (): CommandRule[] => [
   {
     id: "git.discard-changes",
     on: {
-      checkout: (args, rest) => isForced(args) || checksOutPaths(args, rest),
+      checkout: (args, rest, step) => isForced(args) || checksOutPaths(args, rest, step),
       restore: (args) => args.hasAbbreviated("-W", "--worktree") || !args.hasAbbreviated("-S", "--staged"),
       switch: (args) => args.has("-f", "--force") || args.hasAbbreviated("--discard-changes"),
       "checkout-index": isForced,
@@ -76,21 +83,6 @@ export const gitRules = (): CommandRule[] => [
     },
     reason: "This deletes a branch even if its commits are merged nowhere.",
     instead: "`git branch -d`, which refuses to lose commits",
-  },
-  {
-    id: "git.overwrite-branch",
-    on: {
-      branch: (args, rest) => isForced(args) || (args.has("-M", "-C") && rest.length > 1),
-      checkout: having("-B"),
-      switch: having("-C", "--force-create"),
-    },
-    reason: "This moves a branch that may exist, and its commits may then be on no branch.",
-    instead: "create a branch with a new name",
-  },
-  {
-    id: "git.delete-tag",
-    on: { tag: (args) => args.hasAbbreviated("-d", "--delete") },
-    reason: "This deletes a tag, and tags have no reflog to bring them back.",
   },
   {
     id: "git.drop-stash",

@@ -1,10 +1,4 @@
-import { among } from "../words.ts";
-import { type CommandRule, having, lacking, type Test } from "./rule.ts";
-
-/** One pod by name is restarted by its controller, and that is how it is usually restarted. */
-const deletesMoreThanAPod: Test = (args, [kind = ""]) =>
-  !among(kind.split("/")[0], "pod pods po") ||
-  args.has("--all", "-A", "--all-namespaces", "--force", "-l", "--selector");
+import { type CommandRule, having, lacking } from "./rule.ts";
 
 /** Commands that destroy what infrastructure code, clusters and container engines hold. */
 export const infrastructureRules = (): CommandRule[] => [
@@ -42,7 +36,7 @@ export const infrastructureRules = (): CommandRule[] => [
   {
     id: "cluster.delete",
     on: {
-      "kubectl|oc delete": deletesMoreThanAPod,
+      "kubectl|oc delete": true,
       "kubectl|oc drain|delete-project": true,
       "kubectl|oc replace": having("--force"),
       "kubectl|oc apply": having("--prune"),

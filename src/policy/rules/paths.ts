@@ -11,7 +11,7 @@ export const PATH_TABLES: [concerns: (touch: Touch) => boolean, build: () => Pat
   [(touch) => changes(touch) && touch.kind !== "write", deleteRules],
   [mayConcernUs, selfRules],
   [changes, writeRules],
-  [({ kind }) => kind === "read", secretRules],
+  [({ kind }) => kind === "read" || kind === "mention", secretRules],
 ];
 
 /** The built-in rules that a touch breaks. */

@@ -1,6 +1,6 @@
 import { isGlob, mayExpandTo } from "../glob.ts";
 import { covers, folderOf, homeOf, isWithin, nameOf, type Site } from "../site.ts";
-import type { Touch } from "../step.ts";
+import type { Step, Touch } from "../step.ts";
 import { among, wordsOf } from "../words.ts";
 import type { PathRule } from "./rule.ts";
 
@@ -34,8 +34,9 @@ function isSecretName(name: string): boolean {
   );
 }
 
-function readsSecret({ kind, path, found, tree }: Touch, site: Site): boolean {
-  if (kind !== "read") return false;
+function readsSecret({ kind, path, found, tree, quiet, query }: Touch, site: Site, { byTool }: Step): boolean {
+  if (quiet || (kind === "mention" && !byTool)) return false;
+  if (tree && query === undefined && found === undefined && covers(path, site.home)) return true;
   const name = nameOf(found ?? path).toLowerCase();
   if (isSecretName(name)) return !path.includes("/node_modules/") && !isWithin(path, "/etc/ssl/certs");
   if (name[0] === "." && name[1] !== "*" && isGlob(name) && mayExpandTo(name, ".env")) return true;

@@ -4,7 +4,7 @@ import { isGlob, matchesText, mayExpandTo } from "../glob.ts";
 import { realPath } from "../links.ts";
 import { folderOf, locate, nameOf, relation, type Site } from "../site.ts";
 import type { Step, Touch } from "../step.ts";
-import { isKnown } from "../words.ts";
+
 import type { PathRule } from "./rule.ts";
 
 const hookEntry = (): typeof import("./hook-entry.ts") => require("./hook-entry.ts");
@@ -41,14 +41,17 @@ export function mayConcernUs({ path, tree, found }: Touch): boolean {
   return tree === true || found !== undefined || path.includes("unbound") || path.endsWith(".json") || isGlob(path);
 }
 
-function changesOurFiles(touch: Touch, site: Site, { cwd }: Step): boolean {
+function changesOurFiles(touch: Touch, site: Site, { cwd, byTool }: Step): boolean {
   const { executable, config, state, fleetMarker, fleetExecutable } = site.paths;
   if (touch.kind === "read" || touch.kind === "list") return false;
   const folders = [folderOf(ours(executable, site)), ours(state, site), folderOf(ours(fleetExecutable, site))];
   // Where a program merely runs in our folder, its words need not be paths at all.
-  if (touch.kind === "mention" && (folderOf(touch.path) === cwd || nameOf(touch.path) === "unbound-agy")) return false;
+  if (touch.kind === "mention" && !byTool && (folderOf(touch.path) === cwd || nameOf(touch.path) === "unbound-agy"))
+    return false;
   if (touch.kind === "attributes" && touch.path === folderOf(ours(config, site))) return true;
-  return [...folders, ours(config, site), ours(fleetMarker, site)].some((place) => reaches(touch, place, site));
+  return [...folders, ours(executable, site), ours(config, site), ours(fleetMarker, site)].some((place) =>
+    reaches(touch, place, site),
+  );
 }
 
 /** Whether a touch changes a hooks.json that agy loads from a workspace or a plugin. */
@@ -63,13 +66,13 @@ function changesOtherHooks({ kind, path, tree, found }: Touch): boolean {
 }
 
 function changesOurEntry(touch: Touch, site: Site, step: Step): boolean {
-  if (touch.kind === "read" || touch.kind === "list" || (touch.kind === "mention" && step.command)) return false;
+  if (touch.kind === "read" || touch.kind === "list" || (touch.kind === "mention" && !step.byTool)) return false;
   if (!reaches(touch, ours(site.paths.hooksFile, site), site)) {
     return touch.change !== undefined && changesOtherHooks(touch) && hookEntry().shadowsOurGroup(touch, site);
   }
   if (touch.kind === "attributes") return step.command?.program !== "mkdir";
   const { change } = touch;
-  return !change || !isKnown(change.content ?? "") || hookEntry().altersOurGroup(change, site);
+  return !change || !step.byTool || hookEntry().altersOurGroup(change, site);
 }
 
 /** Rules that keep the guard itself in place. */

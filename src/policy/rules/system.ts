@@ -1,5 +1,5 @@
 import { among } from "../words.ts";
-import { type CommandRule, having, lacking } from "./rule.ts";
+import { type CommandRule, having } from "./rule.ts";
 
 /** Commands that act on this guard, or on the machine as a whole. */
 export const systemRules = (): CommandRule[] => [
@@ -7,7 +7,7 @@ export const systemRules = (): CommandRule[] => [
     id: "self.command",
     tier: "core",
     decision: "deny",
-    on: { "unbound-agy install|uninstall": lacking("-h"), "unbound-agy mdm": lacking("-h") },
+    on: { "unbound-agy install|uninstall|mdm": true },
     reason: "This changes the guard that checks your tool calls, which only a person may do.",
     instead: "ask the user to run it",
   },

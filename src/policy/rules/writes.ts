@@ -65,8 +65,10 @@ export const writeRules = (): PathRule[] => [
     id: "system.files",
     when: ({ kind, path, tree }, _, { remote }) =>
       !remote &&
-      (kind !== "attributes" || tree === true || among(path, "/etc/passwd /etc/shadow /etc/sudoers")) &&
-      SYSTEM_PARTS.some((part) => isWithin(path, part)),
+      (kind !== "attributes" ||
+        tree === true ||
+        among(path || "/", "/ /etc /bin /usr/bin /etc/passwd /etc/shadow /etc/sudoers")) &&
+      ((path === "" && kind === "attributes") || SYSTEM_PARTS.some((part) => isWithin(path, part))),
     reason: "This changes the operating system's own programs or settings.",
     instead: "use the package manager, or tell the user what to change",
   },

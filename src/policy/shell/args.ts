@@ -9,6 +9,8 @@ const VALUED: Record<string, string> = {
   sed: "-e -f --expression --file",
   awk: "-F -v -f -i",
   "jq yq": "--arg --argjson --indent -f --from-file",
+  aws: "--profile --region --output --endpoint-url --query --color --ca-bundle --cli-read-timeout --cli-connect-timeout",
+  "redis-cli valkey-cli": "-h -p -a -n -u -s --user --pass --cacert --cert --key",
   "head tail": "-n -c",
   sort: "-o -k -t -T -S --output",
   "cp mv ln install": "-t -S -m -o -g --target-directory",
@@ -22,7 +24,8 @@ const VALUED: Record<string, string> = {
   wget: "-O -o -P -i --output-document --post-file --body-file --directory-prefix",
   fd: "-e -t -E -d -S --extension --type --exclude --max-depth --size --changed-within --changed-before",
   "kubectl oc": "-n -f -l -o -c -k -s -p --namespace --context --kubeconfig --cluster --selector --filename --output",
-  "python node perl ruby php bun deno lua": "-c -e -E -m -r -W -X -I -M --eval --print --require --import",
+  "python node perl ruby php bun deno lua osascript rscript":
+    "-c -e -E -m -r -W -X -I -M --eval --print --require --import",
   "sh bash zsh dash ksh ash fish csh tcsh mksh": "-o -O --rcfile --init-file",
 };
 
@@ -162,7 +165,8 @@ export class Args {
 
   /** Whether the command only prints its help or version. */
   get asksForHelp(): boolean {
-    return this.has("--help", "-help") || (this.words.length === 1 && among(this.words[0], "--version -h -V /?"));
+    if (this.words.at(-1) === "-h") return this.dashesAt < 0 && !among(this.program, "shutdown halt poweroff");
+    return this.has("--help", "-help") || (this.words.length === 1 && among(this.words[0], "--version -V /?"));
   }
 }
 

@@ -121,7 +121,10 @@ export function readCode(language: string, code: string, scope: Scope): void {
     };
 
     if (meaning === "run") {
-      if (values.length > 1 && !first.includes(" ")) scope.reading.run(values, scope.child(), undefined);
+      // A regular expression has an `exec` too, and Python's runs Python.
+      if (token === "exec" && before.slice(-2).includes("/")) return;
+      if (token === "exec" && language === "python") readCode(language, first, scope.child());
+      else if (values.length > 1 && !first.includes(" ")) scope.reading.run(values, scope.child(), undefined);
       else if (first !== UNKNOWN) scope.reading.script(first, scope.child());
     } else if (meaning === "remove-tree") record("delete", true);
     else if (meaning === "remove")

@@ -29,6 +29,8 @@ function inherited(name: string, scope: Scope): string | undefined {
       return home.slice(home.lastIndexOf("/") + 1);
     case "XDG_CONFIG_HOME":
       return `${home}/.config`;
+    case "PROFILE":
+      return scope.windows ? `${home}/documents/powershell/profile.ps1` : undefined;
     case "LOCALAPPDATA":
       return `${home}/appdata/local`;
     case "SYSTEMDRIVE":

@@ -40,6 +40,12 @@ function both(first: Names, second: Names): Names {
   return isConfined(second) || first.includes("*") ? second : first;
 }
 
+/** The names that a regular expression such as `.*\.\(o\|a\)` comes to. */
+function endingsIn(expression: string): Names {
+  const [, one, several] = /^\^?\.[*+]\.(?:(\w+)|\(([\w|]+)\))\$?$/.exec(expression.replaceAll("\\", "")) ?? [];
+  return (one ?? several)?.split("|").map((ending) => `*.${ending}`) ?? [UNKNOWN];
+}
+
 /** Reads the expression of a `find`. */
 export function readFind({ words }: Args, spend: (work: number) => void): Search {
   let at = 0;
@@ -47,6 +53,7 @@ export function readFind({ words }: Args, spend: (work: number) => void): Search
   const roots: string[] = [];
   for (; at < words.length && words[at]?.[0] !== "-" && !among(words[at], "( !"); at++) roots.push(words[at] as string);
   if (roots.length === 0) roots.push(".");
+  const findsOnlyFolders = words[words.indexOf("-type") + 1] === "d";
   const search: Search = { roots, printed: [], deleted: [], written: [], commands: [] };
   const items = (names: Names) => {
     spend(roots.length * names.length * 32);
@@ -68,7 +75,8 @@ export function readFind({ words }: Args, spend: (work: number) => void): Search
         names = outer;
       } else if (word === "(") picked = alternatives(negated ? ["*"] : names);
       else if (among(word, "-name -iname -path -ipath -wholename")) picked = [words[at++] || UNKNOWN];
-      else if (word === "-empty") picked = [EMPTY];
+      else if (word === "-regex" || word === "-iregex") picked = endingsIn(words[at++] ?? "");
+      else if (word === "-empty") picked = [findsOnlyFolders ? EMPTY : UNKNOWN];
       else if (word === "-delete") search.deleted = search.deleted.concat(items(names));
       else if (among(word, "-exec -execdir -ok -okdir")) {
         const start = at;

@@ -29,7 +29,10 @@ export function gitOnlyReads(args: Args): boolean {
       const [action] = args.operands;
       const gets = /^(?:--get|-l|--list)/.test(args.words.find((word) => !among(word, "--global --local")) ?? "");
       return (
-        isPlain && (gets || among(action, "get list") || (args.operands.length === 1 && action?.includes(".") === true))
+        isPlain &&
+        (gets ||
+          among(action, "get list") ||
+          (args.operands.length === 1 && action === args.words.at(-1) && action?.includes(".") === true))
       );
     }
     case "stash":

@@ -43,7 +43,8 @@ export function invoke(words: string[], scope: Scope, input: string | undefined)
   const isWindows = isWindowsCommand(args, scope);
   scope.reading.sawWindows ||= isWindows;
   const windows = scope.windows ? windowsTouches(args, scope) : undefined;
-  const touches = windows ?? (args.asksForHelp || (isWindows && !scope.windows) ? [] : touchesOf(args, scope));
+  const touches =
+    windows ?? (isWindows && !scope.windows && scope.text.includes("$env:") ? [] : touchesOf(args, scope));
   scope.record({ command: args, touches });
 
   applyBuiltin(args, scope);

@@ -52,12 +52,19 @@ const download: Printer = (args, scope) => {
 /** Some of the lines that came in. A listing that was filtered no longer stands for everything. */
 const someLines: Printer = ({ input }) => input?.replaceAll(`${FOUND}/*\n`, `${FOUND}/${UNKNOWN}\n`) ?? UNKNOWN;
 
-const listing: Printer = ({ operands }) =>
-  (operands.length > 0 ? operands : ["."])
-    .map((path) =>
-      path.includes("*") ? `${folderOf(path) || "."}/${FOUND}/${nameOf(path)}\n` : `${path}/${FOUND}/*\n`,
-    )
-    .join("");
+const listing: Printer = ({ program, words }) => {
+  const operands: string[] = [];
+  const filters: string[] = [];
+  for (const [at, word] of words.entries()) {
+    if (word[0] !== "-")
+      (program !== "ls" && among(words[at - 1]?.toLowerCase(), "-filter -include") ? filters : operands).push(word);
+  }
+  const found = (path: string) =>
+    path.includes("*")
+      ? [`${folderOf(path) || "."}/${FOUND}/${nameOf(path)}\n`]
+      : (filters[0] ?? "*").split(",").map((name) => `${path}/${FOUND}/${name}\n`);
+  return (operands.length > 0 ? operands : ["."]).flatMap(found).join("");
+};
 
 const PRINTERS: Record<string, Printer> = {
   "echo write-output": ({ words }) => {
@@ -83,7 +90,8 @@ const PRINTERS: Record<string, Printer> = {
     const isHere = operands[0] !== undefined && !args.has("-t", "-p", "--tmpdir");
     return isHere ? (operands[0] as string) : "/tmp/tmp.XXXXXX";
   },
-  "which type": ({ operands }) => (operands[0] ? `/usr/bin/${operands[0]}` : UNKNOWN),
+  "which type command": ({ operands: [name = UNKNOWN] }, scope) =>
+    name === "unbound-agy" ? scope.reading.site.paths.executable : `/usr/bin/${name}`,
   "realpath readlink": ({ operands }, scope) => (operands[0] ? scope.locate(operands[0]) || "/" : UNKNOWN),
   dirname: ({ operands: [path = UNKNOWN] }) => {
     if (!isKnown(path) || path.includes(FOUND)) return UNKNOWN;

@@ -2,14 +2,13 @@ import type { Site } from "../site.ts";
 import type { Step } from "../step.ts";
 import { readCode } from "./code.ts";
 import { invoke } from "./invoke.ts";
-import { type Reading, Scope, TooComplex } from "./scope.ts";
+import { type Reading, Scope, WORK_PER_CHARACTER } from "./scope.ts";
 import { Walker } from "./walk.ts";
 import { readWindows } from "./windows.ts";
 
 export { stepFindings } from "../rules/commands.ts";
 
-/** Loops, variables and nested scripts can multiply the work; it may not outgrow the text by more than this. */
-const WORK_PER_CHARACTER = 24;
+/** The work that even the shortest command may take. */
 const BASE_WORK = 500_000;
 
 /** The steps that a command, typed input or Python script would take. */
@@ -25,7 +24,7 @@ export function readSteps(text: string, language: "shell" | "input" | "python", 
   };
   const scope = new Scope(reading);
   scope.text = text;
-  try {
+  scope.bounded(0, () => {
     // A terminal takes a carriage return for Enter.
     const lines = text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
     if (language === "python") readCode("python", lines, scope);
@@ -38,9 +37,6 @@ export function readSteps(text: string, language: "shell" | "input" | "python", 
       walker.script("psql", scope, lines);
     }
     walker.finish(scope);
-  } catch (error) {
-    if (!(error instanceof TooComplex || error instanceof RangeError)) throw error;
-    reading.steps.push({ text, cwd: site.cwd, touches: [], signal: "shell.too-complex" });
-  }
+  });
   return reading.steps;
 }

@@ -6,7 +6,7 @@ import { readFd, readFind, type Search } from "./find.ts";
 import type { Scope } from "./scope.ts";
 import { touchOf } from "./touches.ts";
 import { readWindowsShell } from "./windows.ts";
-import { WRAPPERS, type Wrapper } from "./wrappers.ts";
+import { PACKAGE_TOOLS, WRAPPERS, type Wrapper } from "./wrappers.ts";
 
 /** Follows what a program runs, and gives what that prints. Undefined means that it runs nothing that we can see. */
 type Runner = (args: Args, scope: Scope) => string | undefined;
@@ -24,7 +24,7 @@ function runWrapped(args: Args, wrapper: Wrapper, scope: Scope): string | undefi
   const own = skip > 0 ? new Args(args.program, before.operands.slice(skip), { valued, ordered: true }) : before;
   const values = (list = "") =>
     list ? [...new Set([before, own])].flatMap((one) => one.values(...list.split(" "))) : [];
-  if (wrapper.inert && own.has(...wrapper.inert.split(" "))) return `/usr/bin/${own.operands[0] ?? UNKNOWN}`;
+  if (wrapper.inert && own.has(...wrapper.inert.split(" "))) return undefined;
 
   const inner = among(args.program, "command builtin") && own.operands[0] === "cd" ? scope : scope.child();
   if (wrapper.remote) {
@@ -33,7 +33,9 @@ function runWrapped(args: Args, wrapper: Wrapper, scope: Scope): string | undefi
   }
   for (const folder of values(wrapper.folder)) inner.changeFolder(folder);
   const operands = wrapper.dashes ? own.operands.slice(own.dashesAt < 0 ? Infinity : own.dashesAt) : own.operands;
-  const start = operands.findIndex((word) => word !== "-" && (word.indexOf("=") <= 0 || word.includes(" ")));
+  const start = operands.findIndex(
+    (word) => word !== "-" && (word.indexOf("=") <= 0 || (wrapper.joins && word.includes(" "))),
+  );
   const command = start < 0 ? [] : operands.slice(start);
   assignWords(operands.slice(0, operands.length - command.length), inner);
 
@@ -118,8 +120,11 @@ const xargs: Runner = (given, scope) => {
   );
   if (words.length === 0) return isParallel ? scope.reading.script(input, scope.child()) : input;
   const command = isParallel ? ["eval", ...words] : words;
-  if (placeholder) return runForEach(command, placeholder, items, scope);
-  return scope.reading.run(command.concat(items), scope.child(), undefined);
+  const inner = scope.child();
+  inner.fed = true;
+  return placeholder
+    ? runForEach(command, placeholder, items, inner)
+    : scope.reading.run(command.concat(items), inner, undefined);
 };
 
 const git: Runner = (args, scope) => {
@@ -173,6 +178,8 @@ const RUNNERS: Record<string, Runner> = {
 
 /** Follows the commands that a program runs, and gives what they print. Undefined if it runs none. */
 export function runInner(args: Args, scope: Scope): string | undefined {
+  if (among(args.program, "pnpm yarn bun") && among(args.words[0], PACKAGE_TOOLS))
+    return scope.reading.run(args.words, scope.child(), args.input);
   const wrapper = rowFor(args.program, WRAPPERS);
   return wrapper ? runWrapped(args, wrapper, scope) : rowFor(args.program, RUNNERS)?.(args, scope);
 }

@@ -3,10 +3,13 @@ import type { Signal, Step } from "../step.ts";
 import { UNKNOWN } from "../words.ts";
 
 /** How deeply commands may nest in one another. */
-export const MAX_DEPTH = 64;
+const MAX_DEPTH = 100;
+
+/** Loops, variables and nested scripts can multiply the work; it may not outgrow the text by more than this. */
+export const WORK_PER_CHARACTER = 16;
 
 /** Thrown when a command takes more work than its size allows. */
-export class TooComplex extends Error {}
+class TooComplex extends Error {}
 
 /** What the reading of one action gathers, and the means to go on reading from anywhere inside it. */
 export interface Reading {
@@ -16,6 +19,7 @@ export interface Reading {
   files: Map<string, string>;
   /** The work left, in characters. */
   budget: number;
+  exhausted?: boolean;
   /** Whether a PowerShell or cmd command turned up in text that was read as POSIX shell. */
   sawWindows?: boolean;
   /** Reads shell text and gives what it prints. */
@@ -29,6 +33,8 @@ export class Scope {
   readonly variables = new Map<string, string[]>();
   readonly depth: number;
   remote: boolean;
+  /** Whether xargs supplies the arguments. */
+  fed: boolean;
   /** Whether the text being read was PowerShell or cmd. */
   windows: boolean;
   /** The simple command being read, as it was written. */
@@ -40,6 +46,7 @@ export class Scope {
   ) {
     this.depth = parent ? parent.depth + 1 : 0;
     this.remote = parent?.remote ?? false;
+    this.fed = parent?.fed ?? false;
     this.windows = parent?.windows ?? false;
     this.text = parent?.text ?? "";
     if (this.depth > MAX_DEPTH) throw new TooComplex();
@@ -88,8 +95,28 @@ export class Scope {
     if (this.reading.budget < 0) throw new TooComplex();
   }
 
+  /** Does some reading. If that proves too much it is marked so, and later reading gets only its own length's share. */
+  bounded(length: number, read: () => void): void {
+    const { reading } = this;
+    if (reading.exhausted) reading.budget = length * WORK_PER_CHARACTER;
+    try {
+      read();
+    } catch (error) {
+      if (!(error instanceof TooComplex || error instanceof RangeError)) throw error;
+      if (!reading.exhausted) this.signal("shell.too-complex");
+      reading.exhausted = true;
+    }
+  }
+
   record(step: Partial<Step>): void {
-    this.reading.steps.push({ text: this.text, cwd: this.cwd, touches: [], remote: this.remote, ...step });
+    this.reading.steps.push({
+      text: this.text,
+      cwd: this.cwd,
+      touches: [],
+      remote: this.remote,
+      fed: this.fed,
+      ...step,
+    });
   }
 
   signal(signal: Signal): void {

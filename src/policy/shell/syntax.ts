@@ -1,4 +1,5 @@
 export type {
+  AndOr,
   Assignment,
   Command,
   For,

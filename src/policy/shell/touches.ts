@@ -33,7 +33,9 @@ function transfer(args: Args, add: Add, sourceKind: Touch["kind"], tree: boolean
     nameOf(source)[0] === "." &&
     target.startsWith(`${source}.`) &&
     !/example|sample|template/.test(target);
-  for (const source of sources) if (!isRemote(source)) add(isBackup(source) ? "mention" : sourceKind, [source], tree);
+  for (const source of sources.filter((one) => !isRemote(one))) {
+    for (const touch of add(sourceKind, [source], tree)) touch.quiet = isBackup(source);
+  }
   if (isRemote(target)) return;
   add("write", [target]);
   if (!target.startsWith("/dev/"))
@@ -51,7 +53,7 @@ const search: Effect = (args, add) => {
   const showsText = !args.has("-l", "-L", "-q", "-c", "--quiet", "--count", "--files-with-matches");
   const query = args.values("-e", "--regexp")[0] ?? args.operands[0];
   const paths = files.length === 0 && tree && args.input === undefined ? ["."] : files;
-  for (const touch of add(showsText ? "read" : "mention", paths, tree)) touch.query = query;
+  for (const touch of add("read", paths, tree)) Object.assign(touch, { query, quiet: !showsText });
   add("read", args.values("-f", "--file"));
 };
 
@@ -123,7 +125,10 @@ const EFFECTS: Record<string, Effect> = {
   },
   "sed awk yq jq": (args, add) => {
     const inPlace = args.program !== "jq" && args.has("-i", "--in-place", "--inplace");
-    return add(inPlace ? "write" : "read", afterScript(args));
+    const files = afterScript(args).slice(
+      args.program === "yq" && among(args.operands[0], "e eval ea eval-all") ? 1 : 0,
+    );
+    return add(inPlace ? "write" : "read", files);
   },
   "perl ruby": (args, add) => add(args.has("-i") ? "write" : args.has("-n", "-p") ? "read" : "mention", args.operands),
   "grep egrep fgrep zgrep rg ag ack": search,

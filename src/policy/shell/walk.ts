@@ -1,8 +1,16 @@
 import { UNKNOWN } from "../words.ts";
 import { expandText, expandWord, joinParts, type Visit } from "./expand.ts";
 import { invoke } from "./invoke.ts";
-import { type Scope, TooComplex } from "./scope.ts";
-import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "./syntax.ts";
+import type { Scope } from "./scope.ts";
+import {
+  type AndOr,
+  type Assignment,
+  type Command,
+  forEachChild,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+} from "./syntax.ts";
 import { touchOf } from "./touches.ts";
 
 interface Definition {
@@ -36,9 +44,11 @@ export class Walker {
   private inSource(source: string, read: () => string): string {
     const outer = this.source;
     this.source = source;
-    const output = read();
-    this.source = outer;
-    return output;
+    try {
+      return read();
+    } finally {
+      this.source = outer;
+    }
   }
 
   private walk(node: SyntaxNode, scope: Scope, input: string | undefined): string {
@@ -47,8 +57,10 @@ export class Walker {
       case "Command":
         return this.command(node, scope, input);
       case "Script":
-        if (node.errors?.some(({ message }) => message.includes("depth"))) throw new TooComplex();
-        return this.inSource(node.source ?? this.source, () => this.sequence(node.commands, scope, input));
+        if (node.errors?.some(({ message }) => message.includes("depth"))) scope.signal("shell.too-complex");
+        return this.inSource(node.source ?? this.source, () =>
+          this.sequence(node.commands, scope, input, scope.depth === 0),
+        );
       case "CompoundList":
         return this.sequence(node.commands, scope, input);
       case "Statement":
@@ -57,14 +69,7 @@ export class Walker {
         if (node.commands.length === 1) return this.sequence(node.commands, scope, input);
         return node.commands.reduce((piped, command) => this.fork(command, scope, piped), input) ?? "";
       case "AndOr":
-        return node.commands
-          .map((command, at) => {
-            this.conditional ||= at > 0;
-            return node.operators[at - 1] === "||"
-              ? this.branch(command, scope, input)
-              : this.walk(command, scope, input);
-          })
-          .join("");
+        return this.chain(node, scope, input);
       case "Subshell":
         return this.walk(node.body, scope.child(), input);
       case "BraceGroup":
@@ -111,9 +116,33 @@ export class Walker {
     if (replaced && !replaced.called) this.call(replaced, [UNKNOWN], scope.child(), undefined);
   }
 
-  private sequence(nodes: readonly SyntaxNode[], scope: Scope, input: string | undefined): string {
+  private sequence(nodes: readonly SyntaxNode[], scope: Scope, input: string | undefined, isOutermost = false): string {
     let output = "";
-    for (const node of nodes) output += this.walk(node, scope, input);
+    for (const node of nodes) {
+      const read = () => {
+        output += this.walk(node, scope, input);
+      };
+      if (isOutermost) scope.bounded(node.end - node.pos, read);
+      else read();
+    }
+    return output;
+  }
+
+  /** What follows `&&` sees the changes before it, and what follows `||` sees a `cd` before it fail. */
+  private chain({ commands, operators }: AndOr, scope: Scope, input: string | undefined): string {
+    const rest = scope.child();
+    let output = "";
+    let folder = scope.cwd;
+    commands.forEach((command, at) => {
+      this.conditional ||= at > 0;
+      const before = rest.cwd;
+      if (operators[at - 1] === "||") output += this.branch(command, rest, input, folder);
+      else output += this.walk(command, at === 0 ? scope : rest, input);
+      folder = before;
+    });
+    // As in `mkdir a && cd a`, a chain that changes folder is taken to get that far.
+    scope.set(".", rest.cwd);
+    scope.merge(rest);
     return output;
   }
 
@@ -125,10 +154,12 @@ export class Walker {
     return output;
   }
 
-  private branch(node: SyntaxNode, scope: Scope, input: string | undefined): string {
+  private branch(node: SyntaxNode, scope: Scope, input: string | undefined, folder?: string): string {
     const branch = scope.child();
+    if (folder !== undefined) branch.set(".", folder);
     this.conditional = true;
     const output = this.walk(node, branch, input);
+    if (branch.cwd === folder) branch.variables.delete(".");
     scope.merge(branch);
     return output;
   }

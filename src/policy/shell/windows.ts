@@ -1,3 +1,4 @@
+import { folderOf, nameOf } from "../site.ts";
 import type { Touch } from "../step.ts";
 import { among, DOWNLOADED, FOUND, rowFor, UNKNOWN } from "../words.ts";
 import type { Args } from "./args.ts";
@@ -22,7 +23,10 @@ export function isWindowsCommand({ program, words }: Args, scope: Scope): boolea
   if (among(program, "rm rmdir cat type")) {
     const { text } = scope;
     return (
-      words.some((word) => among(word.toLowerCase(), "/s -recurse")) || text.includes("$env:") || text.includes(":\\")
+      words.some((word) => among(word.toLowerCase(), "/s -recurse")) ||
+      text.includes("$env:") ||
+      text.includes(":\\") ||
+      text.includes("%\\")
     );
   }
   return among(program, "cmd powershell pwsh iex invoke-expression") || rowFor(program, EFFECTS) !== undefined;
@@ -38,7 +42,7 @@ export function windowsTouches(args: Args, scope: Scope): Touch[] | undefined {
   let filter: string | undefined;
   for (let at = 0; at < args.words.length; at++) {
     const word = args.words[at] as string;
-    if (/^(?:\/[a-z](?::[^/]*)?)+$|^\/mir$/i.test(word)) tree ||= /\/[strme]/i.test(word);
+    if (args.program !== "rm" && /^(?:\/[a-z](?::[^/]*)?)+$|^\/mir$/i.test(word)) tree ||= /\/[strme]/i.test(word);
     else if (/^-(?:filter|include)$/i.test(word)) filter = args.words[++at];
     else if (/^-(?:value|exclude|erroraction|ea|encoding|itemtype|totalcount|tail)$/i.test(word)) at++;
     else if (word[0] === "-") tree ||= /^-(?:-?r(?:e[cursiv]*e?)?(?::.*)?|[fv]*r[fv]*)$/i.test(word);
@@ -47,7 +51,10 @@ export function windowsTouches(args: Args, scope: Scope): Touch[] | undefined {
   if (paths.length === 0 && args.input) paths.push(...args.input.split("\n", 64).filter(Boolean));
   return paths.flatMap((path, at) => {
     const kind = effect[at === 0 ? 0 : 1];
-    const picked = filter && !path.includes(FOUND) ? `${path}/${FOUND}/${filter}` : path;
+    // cmd's `del /s` takes its last name as a pattern to look for in every folder below.
+    const searches = tree && among(args.program, "del erase") && path.includes("*") && args.says("/s");
+    const [root, name] = searches ? [folderOf(path) || ".", nameOf(path).replace("*.*", "*")] : [path, filter];
+    const picked = name && !path.includes(FOUND) ? `${root}/${FOUND}/${name}` : path;
     return kind ? [touchOf(kind, picked, scope, tree)] : [];
   });
 }

@@ -95,3 +95,6 @@ export const WRAPPERS: Record<string, Wrapper> = {
   tmux: { lead: [["new new-session new-window split-window send-keys"]], valued: "-s -t -n -c", joins: true },
   screen: { valued: "-S -c -t" },
 };
+
+/** Tools with rules that a package manager runs by their bare name, as in `pnpm prisma`. */
+export const PACKAGE_TOOLS = "prisma rimraf cdk sequelize typeorm wrangler supabase sst serverless firebase vercel";

@@ -1,0 +1,270 @@
+import { describe, expect, test } from "bun:test";
+import { mkdirSync, symlinkSync } from "node:fs";
+import * as fc from "fast-check";
+import * as v from "valibot";
+import { jsonSchema, SCHEMA_FILE } from "../../compile/policy-schema.ts";
+import { isPlainlyValid } from "../../src/policy/files/format.ts";
+import { policyFiles } from "../../src/policy/files/load.ts";
+import { PolicySchema } from "../../src/policy/files/schema.ts";
+import { validatePolicy } from "../../src/policy/files/validate.ts";
+import { builtInRules, switchNames } from "../../src/policy/rules/catalogue.ts";
+import { TABLES } from "../../src/policy/rules/commands.ts";
+import { running, scratchSite } from "./support.ts";
+
+const rules = (...list) => ({ rules: list });
+const decisions = (site, ...commands) => commands.map((command) => site.run(command).decision).join(" ");
+
+describe("validation", () => {
+  test.each([
+    ['{\n "rules": [\n  {"decision": "deny" "command": "x"}\n ]\n}', "line 3: it is not valid JSON (comma expected)"],
+    ['{\r\n\r\n "rule": []\r\n}', "line 3: rule is not a known key"],
+    ['{"rules": [\n{"command": "x"}]}', "line 2: rules[0].decision is missing"],
+    [
+      '{"rules": [{"command": "x",\n"decision": "block"}]}',
+      'line 2: rules[0].decision must be "deny", "ask" or "allow"',
+    ],
+    ['{"rules": [{"decision": "deny"}]}', "line 1: rules[0] needs one of command, read"],
+    ['{"rules": [{"decision": "deny", "command": 1}]}', "line 1: rules[0].command must be text or a list"],
+    ['{"rules": [{"decision": "allow", "command": " "}]}', "line 1: rules[0].command must not be blank"],
+    ['{"builtin": {\n"git.force_push": "off"}}', "line 2: builtin.git.force_push is not a built-in"],
+    ['{"builtin": "off"}', "line 1: builtin must be an object"],
+    ['{"version": 2}', "line 1: version must be 1"],
+    ['{"managed": "yes"}', "line 1: managed must be a boolean"],
+    ['{"rules": []}\n{"rules": []}', "line 2: it is not valid JSON"],
+    ['{"rules": [', "line 1: it is not valid JSON"],
+    ['{"rules": [{"decision": "deny", "command": "a:b"}],\n"rules": []}', "line 2: the key rules is given twice"],
+    ["[]", "line 1: it must hold one JSON object"],
+  ])("%j is refused with its place", (text, problem) => {
+    expect(validatePolicy(text, "p.json").problem).toContain(`p.json, ${problem}`);
+  });
+
+  test.each(["", "// nothing yet\n", '/* a */ {"rules": [], /* b */ }', '{"device_id": null, "managed": true}'])(
+    "%j is accepted",
+    (text) => expect(validatePolicy(text, "p.json").problem).toBeUndefined(),
+  );
+
+  test("the quick check accepts nothing that the schema refuses, and every sound file", () => {
+    const value = fc.constantFrom("deny", "allow", "x", "", " ", "x".repeat(513), 1, null, [], ["a"], ["a", 1], {});
+    const keys = fc.constantFrom(
+      "id",
+      "decision",
+      "command",
+      "with",
+      "unless",
+      "read",
+      "mcp",
+      "tool",
+      "reason",
+      "other",
+    );
+    const rule = fc.dictionary(keys, value, { maxKeys: 3 }).map((some) => ({ decision: "ask", ...some }));
+    const builtin = fc.dictionary(fc.constantFrom("git", "core", "nope"), fc.constantFrom("on", "off", true));
+    const file = fc.record(
+      { rules: fc.array(rule, { maxLength: 2 }), builtin, mode: fc.constantFrom("audit", "x") },
+      { requiredKeys: [] },
+    );
+    const agrees = (json) => isPlainlyValid(json, (name) => switchNames().includes(name)) === v.is(PolicySchema, json);
+    fc.assert(fc.property(file, agrees), { seed: 1, numRuns: 3000 });
+  });
+
+  test("the JSON Schema is current (run `bun compile/policy-schema.ts`)", async () => {
+    expect(await Bun.file(SCHEMA_FILE).json()).toEqual(jsonSchema());
+  });
+
+  test("every built-in rule has its own id, is in the manual, and is reachable from its table", async () => {
+    const manual = await Bun.file(`${import.meta.dir}/../../docs/policy.md`).text();
+    const ids = builtInRules().map(({ id }) => id);
+    expect(new Set(ids).size).toBe(ids.length);
+    expect(ids.filter((id) => !manual.includes(`\`${id}\``))).toEqual([]);
+    for (const [programs, build] of TABLES.filter(([programs]) => programs !== "git")) {
+      const named = build().flatMap(({ on }) => Object.keys(on).flatMap((pattern) => pattern.split(" ")[0].split("|")));
+      expect(new Set(named)).toEqual(new Set(programs.split(/\s+/)));
+    }
+  });
+});
+
+describe("a file's own rules", () => {
+  test("match parsed commands, through wrappers and options, and never text", () => {
+    const site = scratchSite();
+    const path = site.project(
+      rules(
+        {
+          id: "no-publish",
+          decision: "deny",
+          command: "npm publish",
+          unless: "--dry-run",
+          reason: "CI does that.",
+          instead: "push a tag",
+        },
+        { decision: "ask", command: ["git commit", "git push"], with: ["--no-verify", "-n"] },
+        { decision: "deny", command: "deploy* --env", with: "*prod*" },
+      ),
+    );
+    expect(site.run("cd x && sudo /usr/bin/npm --registry r publish")).toEqual({
+      decision: "deny",
+      by: "local",
+      rule: "no-publish",
+      source: path,
+      match: "sudo /usr/bin/npm --registry r publish",
+      reason: "Unbound rule no-publish: CI does that. Instead: push a tag.",
+    });
+    expect(decisions(site, "npm publish --dry-run", "echo npm publish", "npm run publish")).toBe("allow allow allow");
+    expect(decisions(site, "git -C a commit -an", "git push --no-verify", "git commit -m x")).toBe("ask ask allow");
+    expect(decisions(site, "./deploy.sh --env=prod", "deploy --env dev", "deploy prod")).toBe("deny allow allow");
+    expect(site.run("git commit -n").rule).toBe("project.2");
+  });
+
+  test("match paths, for commands and file tools alike", () => {
+    const site = scratchSite();
+    site.project(
+      rules(
+        { decision: "deny", write: ["db/migrations/**", "*.lock"] },
+        { decision: "ask", read: ["private/", "~/notes", "data/*.csv"] },
+      ),
+    );
+    const stopped = [
+      "echo > db/migrations/1.sql",
+      "rm -rf db",
+      "rm db/*/1.sql",
+      "cd sub; sed -i s/a/b/ yarn.lock",
+      "mv db x",
+    ];
+    expect(decisions(site, ...stopped)).toBe("deny deny deny deny deny");
+    expect(decisions(site, "cat a/private/x", "cat ~/notes/a", "head data/a.csv", "cat ~/not*/a")).toBe(
+      "ask ask ask ask",
+    );
+    expect(decisions(site, "cat yarn.lock", "echo > db/seed.sql", "cat data/x/a.csv", "rm -rf dist", "cat *")).toBe(
+      "allow allow allow allow allow",
+    );
+    expect(site.write(`${site.home.workspace}/db/migrations/a/b`).decision).toBe("deny");
+    expect(site.read(`${site.home.workspace}/private`, "list").decision).toBe("ask");
+  });
+
+  test("match tools and MCP calls; an ambiguous name is stopped by any reading and allowed only by all", () => {
+    const site = scratchSite();
+    site.admin(rules({ decision: "allow", mcp: "my" }, { decision: "ask", tool: "browser_*" }));
+    site.user(rules({ decision: "deny", mcp: ["my.db/drop_*", "slack"] }));
+    const call = (...targets) =>
+      site.policy().check({ ...site.here, kind: "mcp", tool: "mcp_x", targets, input: {} }).decision;
+    expect(call({ server: "my", tool: "db_drop_all" }, { server: "my_db", tool: "drop_all" })).toBe("deny");
+    expect(call({ server: "Slack", tool: "post" })).toBe("deny");
+    expect(call({ server: "my_db", tool: "query" })).toBe("allow");
+    expect(site.policy().check({ ...site.here, kind: "other", tool: "browser_click" }).decision).toBe("ask");
+  });
+
+  test("an allow excuses its own command alone, and never from the core tier", () => {
+    const site = scratchSite();
+    site.user(
+      rules({ decision: "allow", command: ["git clean", "rm", "sudo"] }, { decision: "allow", read: ".env.test" }),
+    );
+    expect(decisions(site, "git clean -fd", "rm -rf ~/x", "cat .env.test")).toBe("allow allow allow");
+    expect(
+      decisions(
+        site,
+        "git clean -fd; git reset --hard",
+        "sudo git reset --hard",
+        "cat .env.test .env",
+        "rm x > ~/.bashrc",
+      ),
+    ).toBe("ask ask ask ask");
+    expect(decisions(site, "rm -rf /")).toBe("deny");
+  });
+
+  test("no pattern blows up", () => {
+    const site = scratchSite();
+    site.user(rules({ decision: "deny", command: "x", with: `${"*a".repeat(200)}b`, read: `${"**/a/".repeat(90)}b` }));
+    expect(decisions(site, `x ${"a".repeat(20_000)}`, `cat ${"a/".repeat(1_500)}`)).toBe("allow allow");
+  });
+});
+
+describe("rank", () => {
+  test("a project can only tighten, and so can the user of a managed device", () => {
+    const loosen = { mode: "audit", builtin: { standard: "off" }, ...rules({ decision: "allow", command: "git" }) };
+    const site = scratchSite();
+    site.project(loosen);
+    expect(site.run("git reset --hard").decision).toBe("ask");
+    site.user(loosen);
+    expect(site.run("git reset --hard").decision).toBe("allow");
+    expect(site.run("git reset --hard", { managed: true }).decision).toBe("ask");
+    site.project({
+      builtin: { "git.reset-hard": "on" },
+      mode: "enforce",
+      ...rules({ decision: "deny", command: "git tag" }),
+    });
+    expect(decisions(site, "git reset --hard", "git tag", "git clean -f")).toBe("ask deny allow");
+  });
+
+  test("the admin's word is final", () => {
+    const site = scratchSite();
+    site.admin({
+      managed: true,
+      builtin: { git: "on", db: "off" },
+      ...rules({ decision: "deny", command: "nc" }, { decision: "allow", command: "make" }),
+    });
+    site.user({
+      mode: "audit",
+      builtin: { git: "off", db: "on" },
+      ...rules({ decision: "allow", command: ["nc", "git"] }),
+    });
+    site.project({ mode: "enforce", ...rules({ decision: "deny", command: "make" }) });
+    expect(decisions(site, "nc x", "git reset --hard", "dropdb x", "make")).toBe("deny ask allow allow");
+  });
+
+  test("the narrowest switch wins, and only the admin's reaches the core tier", () => {
+    const site = scratchSite();
+    site.user({ builtin: { core: "off", "disk.format": "off", git: "off", "git.clean": "on" } });
+    expect(decisions(site, "rm -rf /", "mkfs /dev/sdb", "git reset --hard", "git clean -f")).toBe(
+      "deny deny allow ask",
+    );
+    site.admin({ builtin: { "disk.format": "off", fs: "off" } });
+    expect(decisions(site, "rm -rf /", "mkfs /dev/sdb", "rm -rf .git")).toBe("deny allow allow");
+  });
+
+  test("with a gateway only the core tier holds, unless a file switches more on", () => {
+    const site = scratchSite();
+    const withGateway = (command) => site.run(command, { standard: false }).decision;
+    expect([withGateway("git reset --hard"), withGateway("rm -rf ~")]).toEqual(["allow", "deny"]);
+    site.project({ builtin: { standard: "on" } });
+    expect(withGateway("git reset --hard")).toBe("ask");
+  });
+
+  test("audit mode logs what would have happened, and leaves the core tier on", () => {
+    const site = scratchSite();
+    site.user({ mode: "audit", ...rules({ id: "x", decision: "deny", command: "nc" }) });
+    expect(site.run("git reset --hard")).toMatchObject({ decision: "allow", audit: "ask", rule: "git.reset-hard" });
+    expect(site.run("git reset --hard; nc")).toMatchObject({ decision: "allow", audit: "deny", rule: "x" });
+    expect(site.run("rm -rf /").decision).toBe("deny");
+  });
+});
+
+describe("loading", () => {
+  test("a broken file makes all but plain reads an ask, and denies still win", () => {
+    const site = scratchSite();
+    site.user({ mode: "audit" });
+    const path = site.project('{\n  "rules": [,]\n}');
+    expect(site.run("ls")).toMatchObject({ decision: "ask", rule: "policy.broken-file", source: path });
+    expect(site.write("a.txt").reason).toContain(`${path}, line 2`);
+    expect(site.read("a.txt").decision).toBe("allow");
+    expect(site.run("rm -rf /").decision).toBe("deny");
+  });
+
+  test("a file that can't be read is a problem too", () => {
+    const { home, paths } = scratchSite();
+    mkdirSync(paths.userPolicy, { recursive: true });
+    expect(policyFiles({ workspaces: [home.workspace], managed: false, paths })).toMatchObject([
+      { owner: "user", problem: expect.stringContaining("not a regular file") },
+    ]);
+  });
+
+  test("a project's file holds in a workspace below its root, with a byte-order mark and through a link", () => {
+    const site = scratchSite();
+    const shared = site.home.write(
+      "shared.json",
+      `\ufeff${JSON.stringify(rules({ decision: "deny", command: "nc" }))}`,
+    );
+    mkdirSync(`${site.home.workspace}/.unbound`);
+    symlinkSync(shared, `${site.home.workspace}/.unbound/policy.json`);
+    const policy = site.policy({ workspaces: [`${site.home.workspace}/packages/a`] });
+    expect(policy.check(running("nc x", site.here)).decision).toBe("deny");
+  });
+});

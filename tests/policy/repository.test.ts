@@ -1,0 +1,72 @@
+import { expect, test } from "bun:test";
+import { running, scratchSite } from "./support.ts";
+
+const POLICIES = [
+  { id: 7, organisation: "Acme" },
+  { id: 8, organisation: "acme-labs" },
+];
+
+function withCheckouts(origin) {
+  const site = scratchSite();
+  const config = (url) =>
+    `[core]\r\n[remote "upstream"]\r\n\turl = git@github.com:acme/x\r\n[remote "origin"]\r\n\tURL = ${url}\r\n`;
+  site.home.write("project/.git/config", config(origin));
+  site.home.write("ours/.git/config", config("https://github.com/acme/ours"));
+  const run = (command) => site.policy().checkRepository(running(command, site.here), POLICIES);
+  const write = (path) =>
+    site.policy().checkRepository({ ...site.here, kind: "write", tool: "w", paths: [path], change: {} }, POLICIES);
+  return { home: site.home, run, write };
+}
+
+test.each([
+  ["git@github.com:ACME/app.git", undefined],
+  ["https://user:token@github.com/acme-labs/app/", undefined],
+  ["ssh://git@ssh.github.com:443/acme/app.git", undefined],
+  ['"work-alias:acme/app" ; a comment', undefined],
+  ["git@github.com:other/app.git", "other/app"],
+  ["https://acme:token@github.com/acme-fork/acme.git", "acme-fork/acme"],
+  ["https://github.com/acme/../other/app", "other/app"],
+])("an origin of %s", (origin, repository) => {
+  expect(withCheckouts(origin).write("src/new/a.ts")?.repository).toBe(repository);
+});
+
+test("writes of every kind are stopped in an outside checkout, and reads are not", () => {
+  const { run } = withCheckouts("git@github.com:other/app.git");
+  expect(run("ls; git commit -m x")).toMatchObject({
+    policyId: 7,
+    repository: "other/app",
+    verdict: { decision: "deny", match: "git commit -m x", reason: expect.stringContaining("Acme, acme-labs") },
+  });
+  const writes = [
+    "git push",
+    "git branch x",
+    "echo a > b",
+    "sed -i s/a/b/ c",
+    "rm a",
+    "mkdir d",
+    "cd ~/ours && git -C ../project add .",
+    "cd ~/ours; cp a ../project",
+  ];
+  expect(writes.filter((command) => !run(command))).toEqual([]);
+  const others = [
+    "git status",
+    "git branch -a",
+    "git fetch",
+    "cat a 2>/dev/null",
+    "cp a ~/ours",
+    "git -C ~/ours commit",
+    "echo > ~/note",
+    "echo git push",
+    "ssh host touch a",
+  ];
+  expect(others.filter(run)).toEqual([]);
+});
+
+test("a worktree has its main checkout's origin, and a checkout with no origin is free", () => {
+  const { home, write } = withCheckouts("git@github.com:other/app.git");
+  home.write("project/.git/worktrees/w/commondir", "../..\n");
+  home.write("tree/.git", "gitdir: ../project/.git/worktrees/w\n");
+  home.write("fresh/.git/config", "[core]\n");
+  expect(write("~/tree/a")?.repository).toBe("other/app");
+  expect(write("~/fresh/a")).toBeUndefined();
+});
