@@ -7,15 +7,15 @@ import { fillJournal } from "../support/fill.ts";
 import { filesBelow, hookedHome } from "../support/guarded.ts";
 import { KEY } from "../support/home.ts";
 import { customRules, many } from "./inputs.ts";
-import { measure } from "./measure.ts";
+import { evict, measure } from "./measure.ts";
 import { megabytes, milliseconds, printTable } from "./report.ts";
 import { COMMAND, startServers } from "./stage.ts";
 
-export const title = "Every subcommand";
+export const title = "Every subcommand of one user";
 
 const NOTE = `The usual home has 5 other hook groups, 20 rules and 6 MB of journal; a check has 100 lines, and a run 5 tool calls.
 Cold runs follow dropping the executable and the home's files from the page cache, which needs GNU dd and a disk.
-\`doctor\`, \`run\` and \`models\` include a stand-in agy's own time. \`mdm\` works on the whole device, so it is left out.\n`;
+\`doctor\`, \`run\` and \`models\` include a stand-in agy's own time.\n`;
 
 /** A home that has been installed and used, with everything in it `scale` times the usual size. */
 async function usedHome(scale, url, caFile) {
@@ -52,11 +52,6 @@ function subcommands(home, spare, scale) {
     ["run", { args: `run ${shellQuote("Build every target. ".repeat(10 * scale))}` }],
     ["models"],
   ].map(([name, options]) => ({ args: name, home, ...options, name: `\`${name}\`${options?.note ?? ""}` }));
-}
-
-function evict(files) {
-  const script = 'sync "$@"; for file; do dd if="$file" iflag=nocache count=0; done';
-  Bun.spawnSync(["/bin/sh", "-c", script, "sh", ...files]);
 }
 
 export async function run(rounds = 5) {

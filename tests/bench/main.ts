@@ -5,7 +5,7 @@ import { runCleanups } from "../support/cleanup.ts";
 import { printTable, verdicts } from "./report.ts";
 import { inScratch } from "./scratch.ts";
 
-const SECTIONS = ["hooks", "distant", "full", "relay", "policy", "log", "cli", "run"];
+const SECTIONS = ["hooks", "distant", "full", "relay", "policy", "log", "cli", "mdm", "run"];
 
 const { values, positionals } = parseArgs({ options: { rounds: { type: "string" } }, allowPositionals: true });
 if (!/^[1-9]\d*$/.test(values.rounds ?? "1") || positionals.some((name) => !SECTIONS.includes(name))) {
@@ -23,6 +23,6 @@ await inScratch(async () => {
     await runCleanups();
   }
   const missed = verdicts.filter(({ met }) => !met).map(({ subject, wanted, found }) => [subject, wanted, found]);
-  console.log(`## ${verdicts.length - missed.length} of ${verdicts.length} targets met\n`);
+  if (verdicts.length > 0) console.log(`## ${verdicts.length - missed.length} of ${verdicts.length} targets met\n`);
   if (missed.length > 0) printTable(["Missed", "Target", "Measured"], missed);
 });

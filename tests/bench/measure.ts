@@ -1,4 +1,5 @@
 // A case is `{name, commands, env, stdin?, cwd?, before?, prints?, targets?}`. Its commands are timed together.
+import { counted } from "../../src/core/text.ts";
 import { seeded } from "../support/random.ts";
 import { printCases } from "./report.ts";
 
@@ -55,8 +56,14 @@ export async function measure(cases, rounds, { warmUp = 3, memoryRuns = 3 } = {}
 }
 
 /** Measures cases and prints their table. The first is the floor. */
-export async function race(cases, rounds) {
-  await measure(cases, rounds);
-  console.log(`${rounds} rounds.\n`);
+export async function race(cases, rounds, options) {
+  await measure(cases, rounds, options);
+  console.log(`${counted(rounds, "round")}.\n`);
   printCases(cases);
+}
+
+/** Drops files from the page cache, where GNU dd can and no process has them mapped. */
+export function evict(files) {
+  const script = 'sync "$@"; for file; do dd if="$file" iflag=nocache count=0; done';
+  Bun.spawnSync(["/bin/sh", "-c", script, "sh", ...files]);
 }

@@ -76,7 +76,7 @@ const linearFrom = (shorter, shortest) => (longer) => {
 async function lengths(rounds) {
   const [cases, home] = [[await floorCase()], await hookedHome()];
   for (const [shape, make] of Object.entries(SHAPES)) {
-    for (const bytes of [1024, MAX_COMMAND_BYTES / 8, MAX_COMMAND_BYTES]) {
+    for (const bytes of [1024, MAX_COMMAND_BYTES / 4, MAX_COMMAND_BYTES]) {
       const stdin = home.command(make(bytes));
       // A rule's bound on work ends in an ask, and the table has to say where that is what was timed.
       const { outcome } = await home.pre(stdin);
@@ -87,10 +87,10 @@ async function lengths(rounds) {
       );
     }
   }
-  await race(cases, rounds);
+  await race(cases, rounds, { warmUp: 0, memoryRuns: 1 });
 }
 
 export async function run(rounds = 80) {
   await decisions(rounds);
-  await lengths(Math.ceil(rounds / 8));
+  await lengths(Math.ceil(rounds / 10));
 }

@@ -1,0 +1,43 @@
+import { binary } from "../support/binary.ts";
+import { canPretend, scratchDevice } from "../support/device.ts";
+import { ADMIN_KEY, startGateway } from "../support/gateway.ts";
+import { filesBelow } from "../support/guarded.ts";
+import { many } from "./inputs.ts";
+import { evict } from "./measure.ts";
+import { milliseconds, printTable } from "./report.ts";
+
+export const title = "`mdm`, on a pretend device";
+
+export async function run(rounds = 3) {
+  if (!canPretend) return console.log("Skipped: this needs root on Linux, to mount things privately.\n");
+  const { url } = await startGateway({ protocols: ["pretool"] });
+  const install = ["mdm", "install", "--api-key", ADMIN_KEY, "--gateway-url", url, "--backend-url", url];
+  const steps = [
+    ["`--version`", ["--version"]],
+    ["`mdm install`", install],
+    ["`mdm install`, nothing to change", install],
+    ["`mdm status`", ["mdm", "status"]],
+    ["`mdm uninstall`", ["mdm", "uninstall"]],
+  ];
+
+  const rows = steps.map(([name]) => [name]);
+  for (const users of [2, 20]) {
+    const device = scratchDevice(...many(users, (n) => `user${n}`));
+    for (const cold of [false, true]) {
+      const samples = steps.map(() => []);
+      for (let round = 0; round < (cold ? 1 : rounds); round++) {
+        for (const [step, [name, args]] of steps.entries()) {
+          if (cold) evict([await binary(), ...filesBelow(device.dir)]);
+          const { code, output, ms } = await device.run(args);
+          if (code !== 0) throw new Error(`${name} exited ${code} and printed: ${output}`);
+          samples[step].push(ms);
+        }
+      }
+      for (const [step, times] of samples.entries()) {
+        rows[step].push(milliseconds(times.sort((a, b) => a - b)[times.length >> 1]));
+      }
+    }
+  }
+  console.log(`Medians of ${rounds} warm rounds, and one cold. Each time includes entering the device.\n`);
+  printTable(["Command", "2 users", "2 users, cold", "20 users", "20 users, cold"], rows);
+}
