@@ -3,6 +3,7 @@ import { lenient, parseJson } from "../core/json.ts";
 import { type Agy, isAtLeast } from "./cli-find.ts";
 import { type CaptureOptions, capture } from "./cli-process.ts";
 import { isSignedOut, signInUrl } from "./cli-trouble.ts";
+import { HOOKS } from "./hook-group.ts";
 
 /** An older agy would send `/hooks` to the model as a prompt. */
 const FIRST_TO_LIST = "1.1.12";
@@ -26,6 +27,12 @@ export type HookListing =
   | { status: "listed"; groups: ListedGroup[] }
   | { status: "signed-out"; url?: string }
   | { status: "unsupported" | "failed"; why: string };
+
+/** Whether an enabled group among these runs such a command before tools. */
+export function listsCommand(groups: ListedGroup[], isWanted: (command: string) => boolean): boolean {
+  const actions = groups.flatMap(({ enabled, actions }) => (enabled ? actions : []));
+  return actions.some(({ event, command }) => event === HOOKS.pre.event && isWanted(command));
+}
 
 /** Asks agy which hooks it loads, with `folders` added. It costs no tokens, and may leave out workspace hooks. */
 export async function listHooks(agy: Agy, options: CaptureOptions, folders: string[] = []): Promise<HookListing> {

@@ -57,7 +57,9 @@ export async function capture(argv: string[], options: CaptureOptions): Promise<
   let child: Bun.Subprocess<Buffer, "pipe", "pipe">;
   try {
     const streams = { stdin: Buffer.from(stdin), stdout: "pipe", stderr: "pipe" } as const;
-    child = Bun.spawn(argv, { cwd, env: agyEnvironment(env), detached: true, windowsHide: true, ...streams });
+    // cmd does not undo the quoting that other Windows programs expect.
+    const windows = { windowsHide: true, windowsVerbatimArguments: argv[0] === "cmd" };
+    child = Bun.spawn(argv, { cwd, env: agyEnvironment(env), detached: true, ...windows, ...streams });
   } catch (error) {
     return { ...said, problem: `it could not be started (${messageOf(error)})` };
   }

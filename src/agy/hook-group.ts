@@ -14,6 +14,10 @@ export const HOOKS = {
 
 export type HookName = keyof typeof HOOKS;
 
+/** The hooks that every install has, and those of one whose gateway may check prompts and take turn logs. */
+export const TOOL_HOOKS: readonly HookName[] = ["pre", "post"];
+export const ALL_HOOKS: readonly HookName[] = [...TOOL_HOOKS, "prompt", "stop"];
+
 /** The events whose handlers sit inside a matcher wrapper. All others list theirs directly. */
 export const TOOL_EVENTS: readonly string[] = ["PreToolUse", "PostToolUse"];
 

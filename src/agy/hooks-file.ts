@@ -2,6 +2,7 @@ import { type Node, type ParseError, parseTree, printParseErrorCode } from "json
 import { attempt, messageOf } from "../core/errors.ts";
 import { readBytes } from "../core/files.ts";
 import { inert, shorten } from "../core/text.ts";
+import { workspaceHooksFiles } from "./hook-folders.ts";
 import { TOOL_EVENTS } from "./hook-group.ts";
 
 const FLAT_EVENTS: readonly string[] = ["PreInvocation", "PostInvocation", "SessionStart", "Stop"];
@@ -150,4 +151,14 @@ export function readHooksFile(path: string): HooksFile {
 export function describeProblem(name: string, { line, cause }: HooksProblem): string {
   if (line === undefined) return `${name} can't be used: ${cause}.`;
   return `${name}, line ${line}: ${cause}. agy ignores the whole file until that is fixed.`;
+}
+
+/** The first agy that loads a file with a byte-order mark. */
+export const FIRST_TO_READ_BOM = "1.5.8";
+
+/** The hooks files, in a workspace or above it, that switch off the global group of a name. */
+export function filesSwitchingOff(group: string, workspace: string): string[] {
+  return workspaceHooksFiles(workspace).filter((file) =>
+    readHooksFile(file).groups.some(({ name, enabled }) => name === group && !enabled),
+  );
 }

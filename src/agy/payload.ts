@@ -6,7 +6,7 @@ import { paths } from "../core/paths.ts";
 import { resolvePath } from "../core/resolve-path.ts";
 import { intentOf } from "./tools.ts";
 
-/** The conversation of the payloads that `install` and `doctor` send. agy's own ids are UUIDs. */
+/** A self-test's conversation, in which the hook judges locally and records nothing. agy's own ids are UUIDs. */
 export const SELF_TEST_CONVERSATION = "unbound-agy-self-test";
 
 const Text = lenient(v.string());
@@ -105,10 +105,4 @@ export function parsePayload(json: unknown): Payload {
     legacy,
     fromCli: raw.transcriptPath?.includes("antigravity-cli") ?? false,
   };
-}
-
-/** The payload with which a self-test asks about a command. The hook judges it locally and records nothing. */
-export function selfTestPayload(command: string): string {
-  const toolCall = { name: "run_command", args: { CommandLine: command } };
-  return JSON.stringify({ conversationId: SELF_TEST_CONVERSATION, modelName: "none", toolCall });
 }

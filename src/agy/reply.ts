@@ -1,5 +1,8 @@
 import type { Verdict } from "../core/verdict.ts";
 
+/** A self-test always gets a denial, as silence would prove nothing. Its reason starts so when no rule has one. */
+export const NOT_STOPPED = "Self-test:";
+
 /** What `hook pre` prints. An allow is zero bytes: anything else blocks, or overrides the user's own settings. */
 export function toolReply({ decision, reason }: Verdict, legacy: boolean): string {
   if (decision === "allow") return "";

@@ -37,9 +37,13 @@ export type ProtocolCheck =
   | { protocol: ProtocolName; answer: Answer; failure?: undefined }
   | { protocol?: undefined; answer?: undefined; failure: Failure };
 
-/** Finds a gateway's protocol with a harmless probe. It writes nothing: `knownProtocol` remembers the result. */
-export async function findProtocol(connection: Connection, deadline: number): Promise<ProtocolCheck> {
-  const question = { connection, deadline, transport: send, known: undefined, requests: () => [probeRequest()] };
+/** Finds a gateway's protocol with a harmless probe, trying `known` first as the hooks would. It writes nothing. */
+export async function findProtocol(
+  connection: Connection,
+  deadline: number,
+  known?: ProtocolName,
+): Promise<ProtocolCheck> {
+  const question = { connection, deadline, transport: send, known, requests: () => [probeRequest()] };
   const { protocol, results } = await negotiate(question);
-  return { protocol, ...results[0] } as ProtocolCheck;
+  return { protocol: results[0]?.answer && protocol, ...results[0] } as ProtocolCheck;
 }

@@ -1,14 +1,26 @@
 import { dirname, win32 } from "node:path";
 import { type Agy, isAtLeast } from "../agy/cli-find.ts";
-import { workspaceHooksFiles } from "../agy/hook-folders.ts";
-import { HOOKS, type HookName, hookCommand, hookGroup, isOurCommand, isPythonCommand } from "../agy/hook-group.ts";
-import { describeProblem, type Group, type Handler, readHooksFile } from "../agy/hooks-file.ts";
+import {
+  ALL_HOOKS,
+  HOOKS,
+  type HookName,
+  hookCommand,
+  hookGroup,
+  isOurCommand,
+  isPythonCommand,
+  TOOL_HOOKS,
+} from "../agy/hook-group.ts";
+import {
+  describeProblem,
+  FIRST_TO_READ_BOM,
+  filesSwitchingOff,
+  type Group,
+  type Handler,
+  readHooksFile,
+} from "../agy/hooks-file.ts";
 import { paths, tilde } from "../core/paths.ts";
 import { resolveConnection } from "../gateway/connection.ts";
 import { knownProtocol } from "../gateway/memory.ts";
-
-const HOOK_NAMES = Object.keys(HOOKS) as HookName[];
-const FIRST_TO_READ_BOM = "1.5.8";
 
 /** Where a hook is registered, and what it runs. `folder` holds its hooks.json. */
 export interface Registration {
@@ -30,15 +42,15 @@ export interface HookPlan {
 const canRun = (executable: string): boolean => Bun.which(executable) !== null;
 
 /** Only a gateway that may speak the pretool protocol has a use for prompts and the ends of turns. */
-function hooksNeeded(): HookName[] {
+function hooksNeeded(): readonly HookName[] {
   const { connection, failure, url } = resolveConnection();
-  return (connection || failure) && knownProtocol(url).get() !== "antigravity" ? HOOK_NAMES : ["pre", "post"];
+  return (connection || failure) && knownProtocol(url).get() !== "antigravity" ? ALL_HOOKS : TOOL_HOOKS;
 }
 
 /** The hook and executable of a handler that is just as `install` writes it. */
 function asInstalled({ event, command }: Handler): { hook: HookName; executable: string } | undefined {
   const folder = dirname(paths.hooksFile);
-  const hook = HOOK_NAMES.find((name) => HOOKS[name].event === event);
+  const hook = ALL_HOOKS.find((name) => HOOKS[name].event === event);
   const [, quoted, relative = ""] = /^[^']*'(.*)' hook |^\(if exist (.*?) \(set /s.exec(command) ?? [];
   const executable = quoted?.replaceAll("'\\''", "'") ?? win32.resolve(folder, relative);
   return hook && command === hookCommand(executable, hook, folder) ? { hook, executable } : undefined;
@@ -63,8 +75,9 @@ function liveGroups(agy: Agy, workspaces: string[], warnings: string[]): Group[]
   const { groups, hasBom, problem } = readHooksFile(paths.hooksFile);
   if (problem) warnings.push(describeProblem(tilde(paths.hooksFile), problem));
   if (hasBom && !isAtLeast(agy, FIRST_TO_READ_BOM)) return [];
-  const local = workspaces.flatMap(workspaceHooksFiles).flatMap((file) => readHooksFile(file).groups);
-  return groups.filter(({ name, enabled }) => enabled && !local.some((group) => group.name === name && !group.enabled));
+  return groups.filter(
+    ({ name, enabled }) => enabled && workspaces.flatMap((root) => filesSwitchingOff(name, root)).length === 0,
+  );
 }
 
 /**

@@ -1,20 +1,17 @@
 import * as v from "valibot";
 import type { Agy } from "../agy/cli-find.ts";
-import { listHooks } from "../agy/cli-hooks.ts";
-import { type CaptureOptions, capture } from "../agy/cli-process.ts";
-import { HOOKS, hookCommand, isOurCommand } from "../agy/hook-group.ts";
-import { selfTestPayload } from "../agy/payload.ts";
-import { parseJson } from "../core/json.ts";
+import { listHooks, listsCommand } from "../agy/cli-hooks.ts";
+import type { CaptureOptions } from "../agy/cli-process.ts";
+import { hookCommand } from "../agy/hook-group.ts";
+import { selfTest } from "../agy/self-test.ts";
 import { tilde } from "../core/paths.ts";
-import { READ_ONLY_VARIABLE } from "../journal/run-record.ts";
+import { READ_ONLY_RULE, READ_ONLY_VARIABLE } from "../journal/run-record.ts";
 import { Ending, signedOut } from "./ending.ts";
 import type { Registration } from "./hook-plan.ts";
 import { PROBE_MS, remembered } from "./probes.ts";
 
 /** It writes, and no rule but read-only's has a reason to mind. It is never executed. */
 const HARMLESS_WRITE = "touch unbound-agy-probe";
-
-const Denial = v.object({ decision: v.literal("deny"), reason: v.string() });
 
 /** An Ending for a policy that is not in force. */
 export function notInForce(why: string, next = "Run `unbound-agy doctor` to find the cause."): Ending {
@@ -28,17 +25,10 @@ export async function tryHook(
   signal: AbortSignal,
 ): Promise<void> {
   const ask = async () => {
-    const shell = process.platform === "win32" ? ["cmd", "/d", "/c"] : ["/bin/sh", "-c"];
-    const { stdout } = await capture([...shell, hookCommand(executable, "pre", folder)], {
-      deadline: Date.now() + PROBE_MS,
-      signal,
-      cwd: folder,
-      env: { [READ_ONLY_VARIABLE]: "1" },
-      stdin: selfTestPayload(HARMLESS_WRITE),
-    });
-    const reason = parseJson(Denial, stdout)?.reason;
-    if (reason === undefined) return "silent";
-    return !reason.startsWith("Self-test:") && /read-only/i.test(reason) ? "current" : "old";
+    const options = { deadline: Date.now() + PROBE_MS, signal, cwd: folder, env: { [READ_ONLY_VARIABLE]: "1" } };
+    const test = await selfTest(hookCommand(executable, "pre", folder), options, HARMLESS_WRITE);
+    if (test.outcome === "broken") return "silent";
+    return test.reason.includes(READ_ONLY_RULE) ? "current" : "old";
   };
   const state = await remembered<string>(executable, "read-only", v.literal("current"), ask);
   signal.throwIfAborted();
@@ -63,10 +53,7 @@ export async function confirmLoaded(
   if (listing.status !== "listed") return false;
 
   const named = listing.groups.filter(({ name }) => name === judge.group);
-  const loaded = named.some(
-    ({ enabled, actions }) =>
-      enabled && actions.some(({ event, command }) => event === HOOKS.pre.event && isOurCommand(command)),
-  );
+  const loaded = listsCommand(named, (command) => command === hookCommand(judge.executable, "pre", judge.folder));
   if (loaded || (judge.injected && named.length === 0)) return loaded;
   throw notInForce("agy says that it has not loaded the hook", "The prompt was not sent. Run `unbound-agy doctor`.");
 }

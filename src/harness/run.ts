@@ -4,10 +4,10 @@ import { tilde } from "../core/paths.ts";
 import { counted } from "../core/text.ts";
 import { resolveConnection } from "../gateway/connection.ts";
 import { alsoRedact } from "../journal/redact.ts";
+import { flushSpool } from "../relay/drain.ts";
 import { type Driver, driverFor } from "./drivers.ts";
 import { Ending, endingOf, unlessStopped } from "./ending.ts";
 import type { Prompt, Reporter, ResultEvent, RunRequest } from "./events.ts";
-import { flushTelemetry } from "./flush.ts";
 import { attach, makeRunFolders } from "./folders.ts";
 import { judgeTurn } from "./judge-turn.ts";
 import { prepare } from "./prepare.ts";
@@ -18,6 +18,9 @@ import { Session } from "./session.ts";
 import { Watch } from "./watch.ts";
 
 const RECORD_POLL_MS = 50;
+
+/** How long to spend delivering what the hooks spooled, since a CI machine may not outlive the run. */
+const FLUSH_MS = 5_000;
 
 /** One unattended run of agy. Aborting `stopper` with an Ending stops it. */
 export class Run {
@@ -46,8 +49,8 @@ export class Run {
     if (connection) alsoRedact(connection.key);
     const thrown = await this.#converse(getRequest, prompts).then(() => undefined, endingOf);
     const ending = this.#watch.breach ?? thrown;
-    const unsent = this.#turns > 0 && connection && (await flushTelemetry(connection));
-    if (unsent) this.#warn(unsent);
+    const unsent = this.#turns > 0 && connection && (await flushSpool(connection, FLUSH_MS));
+    if (unsent) this.#warn(`${unsent}.`);
     if (ending?.details.signInUrl) this.reporter.signIn(ending.details.signInUrl);
     if (ending || !this.#isReported) this.reporter.event(this.#receipt(ending));
     return ending?.exitCode ?? 0;

@@ -1,6 +1,6 @@
 import { type Payload, SELF_TEST_CONVERSATION } from "../agy/payload.ts";
-import { toolReply } from "../agy/reply.ts";
-import { type Action, type Call, MAX_COMMAND_BYTES } from "../core/action.ts";
+import { NOT_STOPPED, toolReply } from "../agy/reply.ts";
+import type { Action, Call } from "../core/action.ts";
 import { gatewayReplacesStandard, isManaged } from "../core/marker.ts";
 import { type Failure, strictest, unjudged, type Verdict } from "../core/verdict.ts";
 import type { Access } from "../gateway/connection.ts";
@@ -12,9 +12,6 @@ import { record } from "./record.ts";
 const NO_TOOL: Failure = { cause: "bad-payload", detail: "agy's payload names no tool" };
 
 function checkLocally(action: Action, policy: Policy): Verdict {
-  if (action.kind === "run" && Buffer.byteLength(action.command) > MAX_COMMAND_BYTES) {
-    return unjudged("deny", { cause: "too-large", detail: "the command is over the limit of 1 MiB" });
-  }
   const verdict = policy.check(action);
   if (action.kind !== "unreadable") return verdict;
   const detail = `the ${action.tool} call can't be read, as ${action.problem}`;
@@ -58,7 +55,7 @@ export async function pre(payload: Payload, access: Access): Promise<string> {
 
   if (conversation === SELF_TEST_CONVERSATION) {
     const { decision, reason } = policy.check(call.action);
-    const told = decision === "allow" ? "Self-test: the hook ran, and no rule stops this command." : reason;
+    const told = decision === "allow" ? `${NOT_STOPPED} the hook ran, and no rule stops this command.` : reason;
     return toolReply({ decision: "deny", by: "hook", reason: told }, false);
   }
 

@@ -10,6 +10,9 @@ export const RUN_VARIABLE = "UNBOUND_AGY_RUN";
 /** Set to 1 by `run --permissions read-only`: the hook denies everything not known to be read-only. */
 export const READ_ONLY_VARIABLE = "UNBOUND_AGY_READ_ONLY";
 
+/** The id of the rule that denies under that variable. A hook that names it is new enough to honour it. */
+export const READ_ONLY_RULE = "run.read-only";
+
 /** One line of a run's record. `writes` are the paths that a file tool was about to write. */
 export type RunRecordEntry = Entry & { writes?: string[] };
 

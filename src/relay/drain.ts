@@ -1,6 +1,7 @@
 import { messageOf } from "../core/errors.ts";
 import { waitForLock } from "../core/lock.ts";
 import { statePath } from "../core/paths.ts";
+import { counted } from "../core/text.ts";
 import type { Failure } from "../core/verdict.ts";
 import type { Connection } from "../gateway/connection.ts";
 import { failureOfStatus, isSuccess, send } from "../gateway/http.ts";
@@ -132,11 +133,9 @@ export async function drainRound(connection: Connection, options: RoundOptions):
   }
 }
 
-/** Delivers all that it can before `deadline`, and says how many events are left, and why. It never throws. */
-export async function flushSpool(
-  connection: Connection,
-  deadline: number,
-): Promise<{ left: number; failure?: Failure }> {
+/** Delivers all that it can in `patience` milliseconds. Gives a clause on what is left, if anything is. Never throws. */
+export async function flushSpool(connection: Connection, patience: number): Promise<string | undefined> {
+  const deadline = Date.now() + patience;
   const options: RoundOptions = { deadline, flush: true, deferred: new Map() };
   let round: Round;
   do {
@@ -145,5 +144,7 @@ export async function flushSpool(
       failure: { cause: "crash", detail: messageOf(error) } as const,
     }));
   } while (round.settled > 0 && !round.failure && Date.now() < deadline);
-  return { left: waitingFor(destinationOf(connection)).reduce((count) => count + 1, 0), failure: round.failure };
+  const left = waitingFor(destinationOf(connection)).reduce((count) => count + 1, 0);
+  const why = round.failure?.detail ?? (Date.now() < deadline ? "it takes no more just now" : "time ran out");
+  return left > 0 ? `${counted(left, "event")} could not be delivered to ${connection.url} (${why})` : undefined;
 }

@@ -2,7 +2,6 @@ import { DEFAULT_GATEWAY_URL, defaultBackendUrl, HOSTED_GATEWAY_URL } from "../c
 import { type Config, isUsableKey, readConfig, storedKey } from "../core/config.ts";
 import { type Marker, readMarker } from "../core/marker.ts";
 import { paths, tilde } from "../core/paths.ts";
-import { counted } from "../core/text.ts";
 import { serviceUrl } from "../core/url.ts";
 import type { Connection } from "../gateway/connection.ts";
 import { networkFor } from "../gateway/network.ts";
@@ -85,8 +84,6 @@ export function storedConnection(): Connection | undefined {
 }
 
 /** Delivers a connection's waiting events for a short while. Gives a clause about those that are left, if any are. */
-export async function flushEvents(connection: Connection): Promise<string | undefined> {
-  const { left, failure } = await flushSpool(connection, Date.now() + FLUSH_MS);
-  if (left === 0) return undefined;
-  return `${counted(left, "event")} could not be delivered to ${connection.url} (${failure?.detail ?? "time ran out"})`;
+export function flushEvents(connection: Connection): Promise<string | undefined> {
+  return flushSpool(connection, FLUSH_MS);
 }

@@ -1,6 +1,14 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { GROUP, type HookName, hookGroup, isOurCommand, isPythonCommand } from "../agy/hook-group.ts";
+import {
+  ALL_HOOKS,
+  GROUP,
+  type HookName,
+  hookGroup,
+  isOurCommand,
+  isPythonCommand,
+  TOOL_HOOKS,
+} from "../agy/hook-group.ts";
 import { describeProblem, type HooksFile, readHooksFile } from "../agy/hooks-file.ts";
 import { holdsOnly, keepsOthersHooks, withOurHooks, withoutOurHooks } from "../agy/hooks-file-edit.ts";
 import { attempt } from "../core/errors.ts";
@@ -10,10 +18,6 @@ import type { InstallRecord } from "./record.ts";
 
 /** The folder in which agy runs the hooks. */
 export const HOOKS_FOLDER: string = dirname(paths.hooksFile);
-
-/** The hooks that every install has, and those of one whose gateway may check prompts and take turn logs. */
-export const TOOL_HOOKS: readonly HookName[] = ["pre", "post"];
-export const ALL_HOOKS: readonly HookName[] = [...TOOL_HOOKS, "prompt", "stop"];
 
 const NAME = tilde(paths.hooksFile);
 

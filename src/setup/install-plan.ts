@@ -1,5 +1,6 @@
 import { chmodSync } from "node:fs";
-import { type HookName, hookCommand } from "../agy/hook-group.ts";
+import { ALL_HOOKS, type HookName, hookCommand, TOOL_HOOKS } from "../agy/hook-group.ts";
+import { type SelfTest, selfTest } from "../agy/self-test.ts";
 import { storedKey } from "../core/config.ts";
 import { digest } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
@@ -12,11 +13,10 @@ import { flushEvents, storedConnection } from "./account.ts";
 import { applyChanges, stagedPath, underLock } from "./apply.ts";
 import { type Change, demandPossible, demandWritableFolder, hasMode, placingExecutable, refusal } from "./changes.ts";
 import { type ConfigValues, demandConfig, planConfig } from "./config-plan.ts";
-import { ALL_HOOKS, HOOKS_FOLDER, planRegistering, TOOL_HOOKS } from "./hooks-plan.ts";
+import { HOOKS_FOLDER, planRegistering } from "./hooks-plan.ts";
 import { type ChosenNetwork, planNetwork } from "./network-plan.ts";
 import { readRecord, recording } from "./record.ts";
 import type { Say } from "./say.ts";
-import { type SelfTest, selfTest } from "./self-test.ts";
 import { type Finding, protocolOf, remember } from "./verify.ts";
 
 /** What one user's install is to be, whether the user or the fleet asks for it. */
@@ -88,7 +88,8 @@ export function underUserLock<T>(work: () => Promise<T>): Promise<T> {
   return underLock(statePath("install.lock"), work);
 }
 
-const testOf = (executable: string) => selfTest(hookCommand(executable, "pre", HOOKS_FOLDER), HOOKS_FOLDER);
+const testOf = (executable: string) =>
+  selfTest(hookCommand(executable, "pre", HOOKS_FOLDER), { cwd: HOOKS_FOLDER, deadline: Date.now() + 30_000 });
 
 /** Carries out a plan that was made under the lock, and gives the self-test of the registered command. */
 export async function carryOut(

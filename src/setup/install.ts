@@ -1,4 +1,5 @@
 import { existsSync, statSync } from "node:fs";
+import { DESTRUCTIVE_COMMAND } from "../agy/self-test.ts";
 import { isManaged, type Marker, readMarker } from "../core/marker.ts";
 import { paths, tilde } from "../core/paths.ts";
 import { reportSetup } from "../gateway/backend.ts";
@@ -10,7 +11,6 @@ import { demandConfig } from "./config-plan.ts";
 import { carryOut, type Plan, planInstall, type Target, underUserLock } from "./install-plan.ts";
 import { chooseNetwork, describeNetwork, type NetworkFlags, savedNetwork } from "./network-plan.ts";
 import type { Say } from "./say.ts";
-import { DESTRUCTIVE_COMMAND } from "./self-test.ts";
 import { verify } from "./verify.ts";
 
 /** Stands in for the key while the plan is checked, so that no one signs in for an install that would be refused. */

@@ -257,7 +257,7 @@ describe.skipIf(NO_STAND_IN)("with a gateway", () => {
     expect((await run()).result).toMatchObject({
       exit_code: 0,
       decisions: { allowed: 1, unchecked: 1 },
-      warnings: [expect.stringContaining("could not be reported")],
+      warnings: [expect.stringContaining("could not be delivered")],
     });
   });
 });

@@ -1,6 +1,6 @@
 import { type Agy, INSTALL_AGY, isAtLeast } from "../../agy/cli-find.ts";
-import { listHooks } from "../../agy/cli-hooks.ts";
-import { GROUP, HOOKS, isOurCommand } from "../../agy/hook-group.ts";
+import { listHooks, listsCommand } from "../../agy/cli-hooks.ts";
+import { GROUP, isOurCommand } from "../../agy/hook-group.ts";
 import { paths, tilde } from "../../core/paths.ts";
 import { type Check, fail, ok, skip, warn } from "./check.ts";
 
@@ -71,10 +71,8 @@ export const listingCheck: Check = {
       const fix = "Run `agy -p /hooks --output-format json` to see why.";
       return warn("no-listing", `agy could not list its hooks: ${listing.why}.`, fix);
     }
-    const isLoaded = listing.groups
-      .filter(({ name, enabled }) => name === GROUP && enabled)
-      .some(({ actions }) => actions.some(({ event, command }) => event === HOOKS.pre.event && isOurCommand(command)));
-    if (isLoaded) return ok("agy lists the hook as loaded.");
+    const ours = listing.groups.filter(({ name }) => name === GROUP);
+    if (listsCommand(ours, isOurCommand)) return ok("agy lists the hook as loaded.");
     const fix = `If an alias or wrapper starts agy with --gemini_dir or another HOME, remove that. Or update agy: \`${INSTALL_AGY}\`.`;
     return fail("not-loaded", "agy says that it has not loaded the hook.", fix);
   },

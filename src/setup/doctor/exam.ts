@@ -1,13 +1,9 @@
 import { type Found, findAgy } from "../../agy/cli-find.ts";
 import { type HooksFile, readHooksFile } from "../../agy/hooks-file.ts";
 import { paths } from "../../core/paths.ts";
-import type { Result } from "../../gateway/answer.ts";
 import { type Access, type Connection, resolveConnection } from "../../gateway/connection.ts";
-import { send } from "../../gateway/http.ts";
-import { knownProtocol, type ProtocolName } from "../../gateway/memory.ts";
-import { negotiate } from "../../gateway/negotiate.ts";
-import { checkKey, type KeyCheck } from "../../gateway/probe.ts";
-import { probeRequest } from "../../gateway/protocol.ts";
+import { knownProtocol } from "../../gateway/memory.ts";
+import { checkKey, findProtocol, type KeyCheck, type ProtocolCheck } from "../../gateway/probe.ts";
 
 /** As long as a hook waits for the gateway, so that what is too slow for one is too slow for the other. */
 export const PATIENCE_MS = 12_000;
@@ -16,8 +12,7 @@ export const PATIENCE_MS = 12_000;
 export interface Probe {
   key: KeyCheck;
   roundTripMs: number;
-  protocol: ProtocolName | undefined;
-  decision: Result;
+  decision: ProtocolCheck;
 }
 
 /** What several checks look at. Each part is found out once, when first asked for. */
@@ -42,11 +37,11 @@ function once<T>(work: () => T): () => T {
 async function probe(connection: Connection, deadline: number): Promise<Probe> {
   const started = performance.now();
   const known = knownProtocol(connection.url).get();
-  const [checked, { protocol, results }] = await Promise.all([
+  const [checked, decision] = await Promise.all([
     checkKey(connection, deadline).then((key) => ({ key, roundTripMs: performance.now() - started })),
-    negotiate({ connection, deadline, known, transport: send, requests: () => [probeRequest()] }),
+    findProtocol(connection, deadline, known),
   ]);
-  return { ...checked, protocol, decision: results[0] as Result };
+  return { ...checked, decision };
 }
 
 /** Begins an examination of this user's install. */

@@ -78,7 +78,7 @@ export const protocolCheck: Check = {
   id: "protocol",
   title: "Protocol",
   needs: ["key"],
-  run: ofProbe(({ protocol, decision: { failure } }, exam) =>
+  run: ofProbe(({ decision: { protocol, failure } }, exam) =>
     failure ? failing(failure, exam) : ok(`The gateway gives decisions on the ${protocol} protocol.`),
   ),
 };

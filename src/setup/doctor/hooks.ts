@@ -1,17 +1,24 @@
 import { isAtLeast } from "../../agy/cli-find.ts";
-import { workspaceHooksFiles } from "../../agy/hook-folders.ts";
-import { GROUP, HOOKS, hookCommand, hookGroup, isOurCommand, isPythonCommand } from "../../agy/hook-group.ts";
-import { describeProblem, type Handler, readHooksFile } from "../../agy/hooks-file.ts";
+import {
+  ALL_HOOKS,
+  GROUP,
+  HOOKS,
+  hookCommand,
+  hookGroup,
+  isOurCommand,
+  isPythonCommand,
+  TOOL_HOOKS,
+} from "../../agy/hook-group.ts";
+import { describeProblem, FIRST_TO_READ_BOM, filesSwitchingOff, type Handler } from "../../agy/hooks-file.ts";
 import { holdsOnly } from "../../agy/hooks-file-edit.ts";
 import { paths, tilde } from "../../core/paths.ts";
 import { counted, shorten } from "../../core/text.ts";
 import { knownProtocol } from "../../gateway/memory.ts";
-import { ALL_HOOKS, HOOKS_FOLDER, TOOL_HOOKS } from "../hooks-plan.ts";
+import { HOOKS_FOLDER } from "../hooks-plan.ts";
 import { type Check, fail, ok, REINSTALL, type Result, warn } from "./check.ts";
 import { type Exam, PATIENCE_MS } from "./exam.ts";
 
 const NAME = tilde(paths.hooksFile);
-const FIRST_TO_READ_BOM = "1.5.8";
 
 const ourGroup = (exam: Exam) => exam.hooksFile().groups.find(({ name }) => name === GROUP);
 const seesEveryTool = ({ matcher = "" }: Handler) => ["", "*", ".*"].includes(matcher);
@@ -100,9 +107,7 @@ export const workspaceCheck: Check = {
   id: "workspace",
   title: "Workspace",
   run() {
-    const culprits = workspaceHooksFiles(process.cwd()).filter((file) =>
-      readHooksFile(file).groups.some(({ name, enabled }) => name === GROUP && !enabled),
-    );
+    const culprits = filesSwitchingOff(GROUP, process.cwd());
     if (culprits.length === 0) return ok("No hooks file here or above switches our group off.");
     const names = culprits.map(tilde).join(" and ");
     return fail(

@@ -1,18 +1,15 @@
 import { existsSync } from "node:fs";
 import { hookCommand } from "../../agy/hook-group.ts";
+import { DESTRUCTIVE_COMMAND, selfTest } from "../../agy/self-test.ts";
 import { formatDuration } from "../../core/duration.ts";
 import { paths, tilde } from "../../core/paths.ts";
 import { shorten } from "../../core/text.ts";
 import { alsoRedact, redact } from "../../journal/redact.ts";
 import { HOOKS_FOLDER } from "../hooks-plan.ts";
-import { DESTRUCTIVE_COMMAND, type SelfTest, selfTest } from "../self-test.ts";
 import { ASK_ADMIN, type Check, fail, ok, REINSTALL, warn } from "./check.ts";
-import { PATIENCE_MS } from "./exam.ts";
 import { expectedExecutable, judgingHandler } from "./hooks.ts";
 
 const SLOW_MS = 5_000;
-
-const HUNG: SelfTest = { outcome: "broken", problem: `it gave no verdict in ${formatDuration(PATIENCE_MS)}` };
 
 /** Does the registered command, run as agy runs it, stop a destructive command? */
 export const selfTestCheck: Check = {
@@ -30,8 +27,7 @@ export const selfTestCheck: Check = {
       return fail("no-executable", `${name} ${problem}, so every tool runs unchecked.`, fix);
     }
 
-    const late = Bun.sleep(exam.deadline - Date.now()).then(() => HUNG);
-    const test = await Promise.race([selfTest(command, HOOKS_FOLDER), late]);
+    const test = await selfTest(command, { cwd: HOOKS_FOLDER, deadline: exam.deadline });
     const { connection } = exam.access();
     if (connection) alsoRedact(connection.key);
     const other = !isAsInstalled && `It is not the command that an install writes: ${shorten(redact(command), 300)}`;

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import * as v from "valibot";
-import { isOurCommand } from "../../agy/hook-group.ts";
+import { ALL_HOOKS, isOurCommand } from "../../agy/hook-group.ts";
 import { readHooksFile } from "../../agy/hooks-file.ts";
 import { readConfig } from "../../core/config.ts";
 import { digest } from "../../core/digest.ts";
@@ -9,7 +9,7 @@ import { paths, tilde } from "../../core/paths.ts";
 import { shellQuote } from "../../core/text.ts";
 import { type Change, describeChange } from "../changes.ts";
 import { planConfig } from "../config-plan.ts";
-import { ALL_HOOKS, isRegistered } from "../hooks-plan.ts";
+import { isRegistered } from "../hooks-plan.ts";
 import { carryOut, planInstall, type Target, underUserLock } from "../install-plan.ts";
 import { readRecord } from "../record.ts";
 import { collecting } from "../say.ts";
