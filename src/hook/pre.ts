@@ -5,8 +5,9 @@ import { gatewayReplacesStandard, isManaged } from "../core/marker.ts";
 import { type Failure, strictest, unjudged, type Verdict } from "../core/verdict.ts";
 import type { Access } from "../gateway/connection.ts";
 import { verdictOnFailure } from "../gateway/failure.ts";
-import { READ_ONLY_VARIABLE, RUN_VARIABLE } from "../journal/run-record.ts";
+import { READ_ONLY_VARIABLE } from "../journal/run-record.ts";
 import { loadPolicy, type Policy } from "../policy/policy.ts";
+import { enforceAsk } from "./enforce-ask.ts";
 import { record } from "./record.ts";
 
 const NO_TOOL: Failure = { cause: "bad-payload", detail: "agy's payload names no tool" };
@@ -30,17 +31,6 @@ async function decide(call: Call, policy: Policy, access: Access): Promise<Verdi
   return remote ? strictest(local, remote) : local;
 }
 
-/** An ask never runs unasked: where agy would prompt nobody, it becomes a deny that says why. */
-async function enforceAsk(verdict: Verdict, action: Action, { fromCli }: Payload): Promise<Verdict> {
-  if (verdict.decision !== "ask") return verdict;
-  const why = process.env[RUN_VARIABLE]
-    ? "this run is unattended"
-    : (await import("../agy/prompting.ts")).whyNobodyIsAsked(action, fromCli);
-  if (!why) return verdict;
-  const reason = `${verdict.reason}\n\nThis needs a person's approval, and nobody can be asked: ${why}.`;
-  return { ...verdict, decision: "deny", reason };
-}
-
 /** Decides one tool call. */
 export async function pre(payload: Payload, access: Access): Promise<string> {
   const { call, conversation } = payload;
@@ -59,7 +49,7 @@ export async function pre(payload: Payload, access: Access): Promise<string> {
     return toolReply({ decision: "deny", by: "hook", reason: told }, false);
   }
 
-  const verdict = await enforceAsk(await decide(call, policy, access), call.action, payload);
+  const verdict = await enforceAsk(await decide(call, policy, access), payload);
   await record({ event: "pre", conversation, call, verdict }, access);
   return toolReply(verdict, payload.legacy);
 }

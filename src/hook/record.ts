@@ -71,7 +71,7 @@ function incidentOf({
 
 /** Writes a verdict to the journal, the run's record and the admin's reports. A full disk costs only the record. */
 export async function record(outcome: Outcome, access: Access): Promise<void> {
-  const entry = entryOf(outcome);
+  const entry = attempt(() => entryOf(outcome)) ?? entryOf({ ...outcome, call: undefined });
   if (attempt(() => appendEntry(entry))) (await import("../relay/status.ts")).ensureRelay();
 
   const run = process.env[RUN_VARIABLE];

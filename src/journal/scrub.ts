@@ -17,9 +17,9 @@ export function scrubText(text: string, limit: number): string {
   return shorten(redact(shorten(text, 4 * REDACTION_WINDOW)), limit);
 }
 
-/** Arguments with each long string cut, since it may be a file's body, and with a bounded number of values. */
-export function abridge(args: unknown, treat: (name: string, text: string) => string = (_, text) => text): unknown {
-  let left = MAX_VALUES;
+/** Arguments with each long string cut, since it may be a file's body, and with at most `maxValues` values. */
+export function abridge(args: unknown, maxValues = Infinity, treat = (_name: string, text: string) => text): unknown {
+  let left = maxValues;
   const walk = (name: string, value: unknown): unknown => {
     if (left-- <= 0) return "…";
     if (typeof value === "string") {
@@ -34,7 +34,7 @@ export function abridge(args: unknown, treat: (name: string, text: string) => st
   return walk("", args);
 }
 
-const scrubArguments = (args: unknown) => abridge(args, redactField) as Record<string, unknown>;
+const scrubArguments = (args: unknown) => abridge(args, MAX_VALUES, redactField) as Record<string, unknown>;
 
 function scrubAction(action: Action, limit: number): Action {
   const text = (value: string) => scrubText(value, limit);

@@ -101,7 +101,7 @@ describe("scrubbing a call", () => {
   test("bounds arguments of any size and depth", () => {
     const deep = JSON.parse(`${"[".repeat(20_000)}${"]".repeat(20_000)}`);
     for (const args of [{ deep }, { wide: Array(100_000).fill("x".repeat(1_000)) }]) {
-      expect(JSON.stringify(abridge(args)).length).toBeLessThan(110_000);
+      expect(JSON.stringify(abridge(args, 200)).length).toBeLessThan(110_000);
     }
   });
 });

@@ -1,0 +1,14 @@
+import type { Payload } from "../agy/payload.ts";
+import type { Verdict } from "../core/verdict.ts";
+import { RUN_VARIABLE } from "../journal/run-record.ts";
+
+/** An ask never runs unasked: where agy would prompt nobody, it becomes a deny that says why. */
+export async function enforceAsk(verdict: Verdict, { call, fromCli }: Payload): Promise<Verdict> {
+  if (verdict.decision !== "ask" || !call) return verdict;
+  const why = process.env[RUN_VARIABLE]
+    ? "this run is unattended"
+    : (await import("../agy/prompting.ts")).whyNobodyIsAsked(call.action, fromCli);
+  if (!why) return verdict;
+  const reason = `${verdict.reason}\n\nThis needs a person's approval, and nobody can be asked: ${why}.`;
+  return { ...verdict, decision: "deny", reason };
+}
