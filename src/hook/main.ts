@@ -32,7 +32,7 @@ async function answer(event: HookName): Promise<string> {
     }
   } catch (error) {
     failure = payload
-      ? { cause: "crash", detail: `the hook crashed: ${messageOf(error)}` }
+      ? { cause: "crash", detail: `the hook crashed (${messageOf(error)})` }
       : { cause: "bad-payload", detail: `agy's payload can't be read: ${messageOf(error)}` };
   }
   return (await import("./failed.ts")).failed(event, failure, payload, access);

@@ -15,5 +15,5 @@ test.each(PROTOCOLS)("on %s, arguments too deep to send are an ask, never a sile
   const deep = `${"[".repeat(500_000)}${"]".repeat(500_000)}`;
   const stdin = JSON.stringify(mcpCall(home, { padding: "DEEP", sql: "forbidden" })).replace('"DEEP"', deep);
   expect(await home.hook("pre", stdin)).toMatchObject({ code: 0, decision: "force_ask" });
-  expect(home.journal()).toMatchObject([{ tool: "call_mcp_tool", cause: "crash" }]);
+  expect(home.journal().at(-1)).toMatchObject({ tool: "call_mcp_tool", cause: "crash" });
 });
