@@ -35,9 +35,12 @@ function turnLog(parts: Part[], connection: Connection): Parcel {
     { role: "assistant", content: events.find((event) => event.kind === "turn")?.reply ?? "", tool_use: calls },
   ];
   const cwd = events.findLast((event) => event.cwd)?.cwd;
+  const middle = Math.floor(calls.length / 2);
+  const halves = () => [parts.slice(0, middle), parts.slice(middle)].map((half) => turnLog(half, connection));
   return {
     items: parts.map(({ item }) => item),
     request: { path: "/v1/hooks/antigravity", body: { conversation_id: conversation, model: "auto", cwd, messages } },
+    halves: middle > 0 ? halves : undefined,
     settled(outcome) {
       if (outcome === "delivered") return;
       const message = `The gateway refused the log of a turn in conversation ${conversation}.`;

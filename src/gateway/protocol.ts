@@ -14,6 +14,8 @@ export interface Caller {
 export interface Parcel {
   items: Waiting[];
   request?: { path: string; body: object };
+  /** The same events in two smaller requests, where that can be done. */
+  halves?(): Parcel[];
   /** Called once the gateway has taken the parcel, or has refused it for good. */
   settled?(outcome: "delivered" | "rejected"): void;
 }

@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { digest } from "../core/digest.ts";
 import { attempt } from "../core/errors.ts";
 import { appendPrivate, listFolder, readText, writePrivate } from "../core/files.ts";
+import { parseJson } from "../core/json.ts";
 import { statePath } from "../core/paths.ts";
 import type { Event } from "./events.ts";
 
@@ -11,7 +12,9 @@ import type { Event } from "./events.ts";
 
 export const MAX_EVENTS = 50_000;
 const MAX_AGE_MS = 30 * 86_400_000;
-const ABANDONED_MS = 3_600_000;
+const HOUR_MS = 3_600_000;
+const ABANDONED_MS = HOUR_MS;
+const MAX_DROP_RECORDS = 1_000;
 
 const SPOOL = statePath("spool");
 const DROPS = statePath("dropped.jsonl");
@@ -25,7 +28,18 @@ export interface Waiting {
   conversation: string;
 }
 
-export type DropCause = "full" | "expired" | "rejected" | "corrupt";
+const dropSchema = () =>
+  v.object({
+    time: v.number(),
+    cause: v.picklist(["full", "expired", "rejected", "corrupt"]),
+    count: v.number(),
+  });
+
+type Drop = v.InferOutput<ReturnType<typeof dropSchema>>;
+
+export type DropCause = Drop["cause"];
+
+const lineOf = (record: Drop) => `${JSON.stringify({ v: 1, ...record })}\n`;
 
 const timeOf = (name: string) => Number.parseInt(name, 10);
 const isEvent = (name: string) => name.endsWith(".json");
@@ -59,14 +73,31 @@ export function remove(items: Pick<Waiting, "file">[]): void {
 export function drop(items: Pick<Waiting, "file">[], cause: DropCause): void {
   if (items.length === 0) return;
   remove(items);
-  attempt(() => appendPrivate(DROPS, `${JSON.stringify({ v: 1, time: Date.now(), cause, count: items.length })}\n`));
+  attempt(() => appendPrivate(DROPS, lineOf({ time: Date.now(), cause, count: items.length })));
+}
+
+function readDrops(): Drop[] {
+  const [lines, schema] = [attempt(() => readText(DROPS))?.split("\n") ?? [], dropSchema()];
+  return lines.flatMap((line) => parseJson(schema, line) ?? []);
+}
+
+/** Keeps the count of losses small, by adding up those of one cause: by the hour for a day, and all before that. */
+function mergeDrops(): void {
+  const records = readDrops();
+  if (records.length <= MAX_DROP_RECORDS) return;
+  const hoursAgo = ({ time }: Drop) => Math.min(24, Math.floor((Date.now() - time) / HOUR_MS));
+  const groups = Map.groupBy(records, (record) => `${record.cause} ${hoursAgo(record)}`).values();
+  const merged = groups.map((group) => group.reduce((sum, next) => ({ ...next, count: sum.count + next.count })));
+  writePrivate(DROPS, [...merged].map(lineOf).join(""));
 }
 
 /** An event's content. Undefined if it is gone, or was corrupt and has now been dropped. */
 export function readEvent(item: Waiting): Event | undefined {
   try {
     const text = readText(item.file);
-    const Stored = v.looseObject({ v: v.literal(1), kind: v.literal(item.kind), conversation: v.string() });
+    const call = v.looseObject({ action: v.looseObject({ kind: v.string(), workspaces: v.array(v.string()) }) });
+    const common = { v: v.literal(1), kind: v.literal(item.kind), conversation: v.string() };
+    const Stored = v.looseObject(item.kind === "tool" ? { ...common, call } : common);
     return text === undefined ? undefined : (v.parse(Stored, JSON.parse(text)) as unknown as Event);
   } catch {
     drop([item], "corrupt");
@@ -93,6 +124,7 @@ export function trimSpool(): void {
     drop(doomed.filter(expired).map(locate), "expired");
     drop(doomed.filter((name) => !expired(name)).map(locate), "full");
   }
+  mergeDrops();
 }
 
 /** Changes whenever a destination's folder does. */
@@ -104,7 +136,7 @@ export interface SpoolStatus {
   /** Events by destination (see `destinationOf`), with the time of the oldest. Empty destinations are left out. */
   waiting: { destination: string; count: number; oldest: number }[];
   /** Every loss so far. */
-  drops: { time: number; cause: DropCause; count: number }[];
+  drops: Drop[];
 }
 
 /** What is waiting and what was lost. It changes nothing. */
@@ -113,6 +145,5 @@ export function spoolStatus(): SpoolStatus {
     const names = listFolder(spoolFolder(destination)).filter(isEvent);
     return names[0] ? { destination, count: names.length, oldest: timeOf(names[0]) } : [];
   });
-  const drops = attempt(() => Bun.JSONL.parse(readText(DROPS) ?? "")) ?? [];
-  return { waiting, drops: drops as SpoolStatus["drops"] };
+  return { waiting, drops: readDrops() };
 }

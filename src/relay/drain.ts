@@ -21,12 +21,17 @@ const LONGEST_RETRY_AFTER_MS = 3_600_000;
 const GATEWAY_STATUSES: readonly number[] = [401, 408, 429, 502, 503, 504];
 const SUSPECTS_BEFORE_GIVING_UP = 3;
 
+/** A firewall or a maintenance page can say 200 to anything. */
+const A_PAGE: Failure = { cause: "bad-answer", detail: "a web page answered in the gateway's place" };
+
+type Deferred = Map<string, { until: number; tries: number }>;
+
 export interface RoundOptions {
   deadline: number;
   /** Send everything, even what is waiting for the end of its turn. */
   flush: boolean;
   /** Events that failed before, and when each may be tried again, so that none blocks the rest. */
-  deferred: Map<string, { until: number; tries: number }>;
+  deferred: Deferred;
 }
 
 /** `failure` is set if the round ended early, and the gateway should be left alone for a while. */
@@ -52,16 +57,17 @@ async function protocolOf(connection: Connection, deadline: number): Promise<Pro
 
 /** Sends one parcel, and removes its events unless they are worth another try. */
 async function deliver(
-  { items, request, settled }: Parcel,
+  { items, request, halves, settled }: Parcel,
   protocol: Protocol,
   connection: Connection,
   deadline: number,
-): Promise<{ failure: Failure; suspect: boolean } | undefined> {
+): Promise<{ failure: Failure; suspect: boolean } | "refused" | undefined> {
   if (!request) return void remove(items);
   const outcome = await send(connection, { ...request, deadline: Math.min(deadline, Date.now() + REQUEST_MS) });
   if (outcome.failure) return { failure: outcome.failure, suspect: false };
   const { status } = outcome;
   if (isSuccess(status)) {
+    if (outcome.text.trimStart().startsWith("<")) return { failure: A_PAGE, suspect: false };
     remove(items);
     return void settled?.("delivered");
   }
@@ -77,8 +83,28 @@ async function deliver(
   }
   if (outcome.retryAfter || status < 400 || GATEWAY_STATUSES.includes(status)) return { failure, suspect: false };
   if (status >= 500 || status === 403) return { failure, suspect: true };
+  if (halves && failure.cause !== "no-route") return "refused";
   drop(items, "rejected");
   return void settled?.("rejected");
+}
+
+const triesOf = ({ items }: Parcel, deferred: Deferred) => deferred.get(items[0]?.file ?? "")?.tries ?? 0;
+
+/** Parcels that keep failing go last, since a failure can end the round. */
+function* leastTriedFirst(parcels: Iterable<Parcel>, deferred: Deferred): Generator<Parcel, undefined> {
+  const tried: Parcel[] = [];
+  for (const parcel of parcels) {
+    if (triesOf(parcel, deferred) > 0) tried.push(parcel);
+    else yield parcel;
+  }
+  yield* tried.sort((a, b) => triesOf(a, deferred) - triesOf(b, deferred));
+}
+
+/** Puts a parcel's events off until one and the same time, so that a turn stays whole. */
+function defer(parcel: Parcel, suspect: boolean, deferred: Deferred): void {
+  const tries = triesOf(parcel, deferred) + 1;
+  const until = Date.now() + backoff(tries, suspect ? 300_000 : 8_000);
+  for (const { file } of parcel.items) deferred.set(file, { tries, until });
 }
 
 async function deliverAll(window: Waiting[], connection: Connection, options: RoundOptions): Promise<Round> {
@@ -86,27 +112,33 @@ async function deliverAll(window: Waiting[], connection: Connection, options: Ro
   const protocol = await protocolOf(connection, deadline);
   if ("cause" in protocol) return { settled: 0, failure: protocol };
 
-  const parcels = Iterator.from(protocol.parcels(window, connection, options.flush || window.length === WINDOW));
+  const flush = options.flush || window.length === WINDOW;
+  const parcels = leastTriedFirst(protocol.parcels(window, connection, flush), deferred);
+  // A parcel that may have failed for one event's sake is halved until that event stands alone.
+  const parts: Parcel[] = [];
   const round: Round = { settled: 0 };
   let suspects = 0;
   // One request tests the gateway; each wave that succeeds doubles the next.
   for (let width = 1; !round.failure && Date.now() < deadline; ) {
-    const wave = Array.from({ length: width }, () => parcels.next().value).filter((parcel) => parcel !== undefined);
+    const retried = parts.splice(0, width);
+    const fresh = Array.from({ length: width - retried.length }, () => parcels.next().value);
+    const wave = [...retried, ...fresh].filter((parcel) => parcel !== undefined);
     if (wave.length === 0) break;
     width = Math.min(width * 2, MAX_AT_ONCE);
     await Promise.all(
       wave.map(async (parcel) => {
         const problem = await deliver(parcel, protocol, connection, deadline);
-        for (const { file } of parcel.items) {
-          const tries = (deferred.get(file)?.tries ?? 0) + 1;
-          if (problem)
-            deferred.set(file, { tries, until: Date.now() + backoff(tries, problem.suspect ? 300_000 : 8_000) });
-          else deferred.delete(file);
-        }
+        if (problem === "refused") return void parts.push(...(parcel.halves?.() ?? []));
         suspects = problem ? suspects + 1 : 0;
-        if (!problem) round.settled += parcel.items.length;
-        else if (!problem.suspect || suspects >= SUSPECTS_BEFORE_GIVING_UP) round.failure = problem.failure;
-        if (problem) width = 1;
+        if (!problem) {
+          for (const { file } of parcel.items) deferred.delete(file);
+          round.settled += parcel.items.length;
+          return;
+        }
+        width = 1;
+        if (!retried.includes(parcel)) defer(parcel, problem.suspect, deferred);
+        if (problem.suspect) parts.push(...(parcel.halves?.() ?? []));
+        if (!problem.suspect || suspects >= SUSPECTS_BEFORE_GIVING_UP) round.failure = problem.failure;
       }),
     );
   }
@@ -117,7 +149,6 @@ async function deliverAll(window: Waiting[], connection: Connection, options: Ro
 export async function drainRound(connection: Connection, options: RoundOptions): Promise<Round> {
   const destination = destinationOf(connection);
   if ((retryAfter(connection).get() ?? 0) > Date.now()) return { settled: 0, failure: failureOfStatus(429) };
-  const tries = ({ file }: Waiting) => options.deferred.get(file)?.tries ?? 0;
   const due = ({ file }: Waiting) => (options.deferred.get(file)?.until ?? 0) <= Date.now();
   const window = waitingFor(destination).filter(due).take(WINDOW).toArray();
   if (window.length === 0) return { settled: 0 };
@@ -125,11 +156,11 @@ export async function drainRound(connection: Connection, options: RoundOptions):
   const lock = await waitForLock(statePath("drain.lock"), options.deadline);
   if (!lock) return { settled: 0 };
   try {
-    // Events that keep failing go last. A turn's events keep their order, as its parcel is built from them.
-    const reorder = knownProtocol(connection.url).get() === "antigravity";
-    return await deliverAll(reorder ? window.sort((a, b) => tries(a) - tries(b)) : window, connection, options);
+    return await deliverAll(window, connection, options);
   } finally {
     lock.release();
+    // Listing a long backlog leaves megabytes of names behind, faster than the collector would come by.
+    if (window.length === WINDOW) Bun.gc(true);
   }
 }
 

@@ -79,6 +79,15 @@ describe.each(PROTOCOLS)("events for %s", (protocol) => {
     if (status !== 500) await until(() => dropped(home, "rejected") === 1);
   });
 
+  test("are not held up by one whose request is always cut off", async () => {
+    const { home, gateway } = await guarded(protocol);
+    gateway.fault(faults.reset, { route, when: ({ text }) => text.includes("poison") });
+    await turn(home, "poison");
+    await until(() => gateway.requestsTo(route).length >= 3);
+    await turn(home, "one");
+    await until(() => gateway.delivered.length === 1);
+  });
+
   test("are not held up by a corrupt one, which is counted", async () => {
     const { home, gateway } = await guarded(protocol);
     gateway.stop();
@@ -132,6 +141,26 @@ test("a turn log holds at most 500 calls", async () => {
   await home.stop("a long turn");
   await until(() => new Set(gateway.delivered.map(({ id }) => id)).size === 1201);
   for (const { messages } of gateway.turns) expect(messages[1].tool_use.length).toBeLessThanOrEqual(500);
+});
+
+test("the count of losses survives a torn line, and stays small", async () => {
+  const { home } = await guarded("antigravity", { fresh: true });
+  const file = join(home.paths.state, "dropped.jsonl");
+  const line = (n) => `${JSON.stringify({ v: 1, time: Date.now() - n * 60_000, cause: "rejected", count: 2 })}\n`;
+  home.write(file, `{"v":1,"ti\n${Array.from({ length: 5000 }, (_, n) => line(n)).join("")}`);
+  await home.pre("ls");
+  await until(() => home.read(file).length < 5000);
+  expect(dropped(home, "rejected")).toBe(10_000);
+});
+
+test("a turn stays whole when its log has to be sent again", async () => {
+  const { home, gateway } = await guarded("pretool");
+  gateway.fault(faults.status(500), { times: 3, route: "turnLog" });
+  gateway.fault(faults.status(503), { times: 1, route: "turnLog" });
+  (await eventCopier(home))(39);
+  await home.stop("a long turn");
+  await until(() => gateway.turns.length > 0);
+  expect(gateway.turns[0].messages).toMatchObject([{ content: "a long turn" }, { tool_use: { length: 40 } }]);
 });
 
 test("the spool is capped at 50,000 events, oldest out first, and what is dropped is counted", async () => {
