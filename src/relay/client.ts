@@ -1,8 +1,14 @@
 import { VERSION } from "../core/build.ts";
+import { attempt } from "../core/errors.ts";
 import type { Connection } from "../gateway/connection.ts";
 import { type Outcome, type Request, send, type Transport } from "../gateway/http.ts";
 import { ensureRelay, RELAY_SOCKET } from "./status.ts";
 import { ACKNOWLEDGE_MS, type Errand, HEARTBEAT_MS, Line } from "./wire.ts";
+
+function outcomeIn(line: string): Outcome | undefined {
+  const outcome = attempt(() => JSON.parse(line));
+  return outcome?.failure || outcome?.status ? outcome : undefined;
+}
 
 /** The relay's answer, or undefined if it is dead, wedged, or of another version. */
 function ask(connection: Connection, request?: Request): Promise<Outcome | undefined> {
@@ -19,7 +25,7 @@ function ask(connection: Connection, request?: Request): Promise<Outcome | undef
         const text = line.hear(chunk);
         if (text === undefined) watchdog = setTimeout(resolve, 5 * HEARTBEAT_MS);
         else {
-          resolve(JSON.parse(text));
+          resolve(outcomeIn(text));
           socket.end();
         }
       },
@@ -36,7 +42,8 @@ export function relayTransport(): Transport {
   return async (connection, request) => {
     usable ??= ensureRelay();
     const relayed = usable ? await ask(connection, request) : undefined;
-    if (relayed) return relayed;
+    // The system's trust store may have changed, or be another one here, since the relay read it.
+    if (relayed && relayed.failure?.cause !== "tls") return relayed;
     usable = false;
     return send(connection, request);
   };

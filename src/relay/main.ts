@@ -3,10 +3,11 @@ import { attempt } from "../core/errors.ts";
 import { type Lock, tryLock } from "../core/lock.ts";
 import { type Connection, resolveConnection } from "../gateway/connection.ts";
 import { destinationOf } from "../gateway/memory.ts";
+import { CA_VARIABLES } from "../gateway/network.ts";
 import { Courier } from "./courier.ts";
 import { keepHouse } from "./housekeeping.ts";
 import { serve } from "./server.ts";
-import { RELAY_LOCK, RELAY_SOCKET } from "./status.ts";
+import { CA_PREFIX, RELAY_LOCK, RELAY_SOCKET } from "./status.ts";
 
 const TICK_MS = 250;
 const IDLE_MS = 600_000;
@@ -54,7 +55,7 @@ async function work(lock: Lock, first: Connection): Promise<void> {
   keepHouse();
 
   let stored: Connection | undefined = first;
-  while (!retiring && lock.isHeld() && executableIdentity() === identity) {
+  while (!retiring && lock.isHeld() && !server?.isCutOff() && executableIdentity() === identity) {
     // What is stored can change under a running relay, and `hook post` does not come by to say so.
     const { connection } = resolveConnection();
     if (connection && !Bun.deepEquals(connection, stored)) courierFor(connection).connection = connection;
@@ -85,6 +86,7 @@ async function work(lock: Lock, first: Connection): Promise<void> {
 export async function runRelay(): Promise<never> {
   // The socket carries keys: it is private from the moment that it exists.
   process.umask(0o077);
+  for (const name of CA_VARIABLES) process.env[name] = process.env[CA_PREFIX + name] ?? "";
   const lock = attempt(() => tryLock(RELAY_LOCK));
   const connection = lock && resolveConnection().connection;
   try {

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { VERSION } from "../core/build.ts";
 import type { Connection } from "../gateway/connection.ts";
 import { type Outcome, send } from "../gateway/http.ts";
@@ -32,7 +32,7 @@ async function run(socket: Bun.Socket<Line>, errand: Errand, listener: Listener)
 }
 
 /** Listens on the relay's socket, for the holder of its lock. Throws where no socket is possible. */
-export function serve(listener: Listener): { stop(): void; isBusy(): boolean } {
+export function serve(listener: Listener): { stop(): void; isBusy(): boolean; isCutOff(): boolean } {
   let clients = 0;
   rmSync(RELAY_SOCKET, { force: true });
   const server = Bun.listen<Line>({
@@ -51,5 +51,6 @@ export function serve(listener: Listener): { stop(): void; isBusy(): boolean } {
       error: (socket) => void socket.end(),
     },
   });
-  return { stop: () => server.stop(), isBusy: () => clients > 0 };
+  const hadFile = existsSync(RELAY_SOCKET);
+  return { stop: () => server.stop(), isBusy: () => clients > 0, isCutOff: () => hadFile && !existsSync(RELAY_SOCKET) };
 }

@@ -2,9 +2,24 @@ import { attempt } from "../core/errors.ts";
 import { makePrivateFolder } from "../core/files.ts";
 import { isRunning, lockOwner } from "../core/lock.ts";
 import { paths, statePath } from "../core/paths.ts";
+import { CA_VARIABLES } from "../gateway/network.ts";
 
 export const RELAY_LOCK: string = statePath("relay.lock");
 export const RELAY_SOCKET: string = statePath("relay.sock");
+
+/**
+ * The relay gets the CA variables under this prefix. Under their own names Bun would add one hook's certificates
+ * to those trusted for every other hook's requests.
+ */
+export const CA_PREFIX = "UNBOUND_AGY_RELAY_";
+
+function relayEnvironment(): NodeJS.ProcessEnv {
+  const variables = Object.entries(process.env).map(([name, value]) => [
+    CA_VARIABLES.includes(name) ? CA_PREFIX + name : name,
+    value,
+  ]);
+  return { ...Object.fromEntries(variables), BUN_OPTIONS: "", BUN_BE_BUN: "" };
+}
 
 /** This user's relay, if one is running. */
 export function relayStatus(): { pid: number } | undefined {
@@ -20,7 +35,7 @@ export function ensureRelay(): boolean {
     // A child that held one of the hook's streams open would make agy count the hook as failed.
     Bun.spawn([process.execPath, "relay"], {
       cwd: paths.home,
-      env: { ...process.env, BUN_OPTIONS: "", BUN_BE_BUN: "" },
+      env: relayEnvironment(),
       stdio: ["ignore", "ignore", "ignore"],
       detached: true,
       windowsHide: true,
