@@ -5,7 +5,6 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
-  readFileSync,
   readSync,
   renameSync,
   rmSync,
@@ -45,7 +44,7 @@ export function withFile<T>(path: string, read: (fd: number, size: number) => T)
 export function readBytes(path: string): Buffer | undefined {
   return withFile(path, (fd, size) => {
     if (size > MAX_FILE_BYTES) throw new Error("it is larger than 16 MiB");
-    return readFileSync(fd);
+    return readRange(fd, 0, size);
   });
 }
 
