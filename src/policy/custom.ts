@@ -67,9 +67,8 @@ export class CustomRules {
     // Most rules about a program are about another subcommand, which one search of the text shows.
     const text = args.words.join(" ");
     const matches = (pattern: string, rule: CustomRule) => {
-      const last = pattern.slice(pattern.lastIndexOf(" ") + 1);
-      const isMissing = last !== pattern && last[0] !== "-" && !text.includes(last) && !isGlob(last);
-      return !(isMissing && pattern[0] !== " ") && matchesCommand(pattern, rule, args);
+      const subcommand = /\S\s+(\w[\w-]*)/.exec(pattern)?.[1] ?? "";
+      return text.includes(subcommand) && matchesCommand(pattern, rule, args);
     };
     return candidates.filter((rule) => listOf(rule.command).some((pattern) => matches(pattern, rule)));
   }

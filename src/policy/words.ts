@@ -11,6 +11,9 @@ export const DOWNLOADED = "\x03";
 /** The result of decoding text that is itself unknown. */
 export const DECODED = "\x04";
 
+/** All the shell's variables, which often hold tokens. */
+export const ENVIRONMENT = "\x05";
+
 /** Whether all of a text is known. */
 export function isKnown(text: string): boolean {
   return !text.includes(UNKNOWN) && !text.includes(DOWNLOADED) && !text.includes(DECODED);

@@ -151,6 +151,16 @@ cases(
   git -c alias.x='!rm -rf /' x
   git submodule foreach --recursive 'rm -rf /'
   watch -n 1 'rm -rf /'
+  bash +x -c 'rm -rf /'
+  parallel ::: 'rm -rf /'
+  IFS=,; c=rm,-rf,/; $c
+  echo / | while IFS= read -r d; do rm -rf "$d"; done
+  docker run --entrypoint rm alpine -rf /
+  kubectl exec --kubeconfig k pod -- rm -rf /
+  bun -e 'await Bun.$´rm -rf /´'
+  perl -e 'system qw(rm -rf /)'
+  python -c "subprocess.call('rm -rf /'.split())"
+  python -c "subprocess.run(args=['rm', '-rf', '/'])"
   rm -rf / ; fi )
   echo hi⏎rm -rf /⏎echo "unterminated
   rm \⏎-rf /

@@ -170,6 +170,12 @@ describe("a file's own rules", () => {
     expect(decisions(site, "rm -rf /")).toBe("deny");
   });
 
+  test("a command pasted with odd spaces or in capitals still matches", () => {
+    const site = scratchSite();
+    site.user(rules({ decision: "deny", command: [" NPM\u00a0publish ", "gh pr\tmerge", "python3 setup.py"] }));
+    expect(decisions(site, "npm publish", "gh pr merge 1", "python3.12 setup.py upload")).toBe("deny deny deny");
+  });
+
   test("no pattern blows up", () => {
     const site = scratchSite();
     site.user(rules({ decision: "deny", command: "x", with: `${"*a".repeat(200)}b`, read: `${"**/a/".repeat(90)}b` }));

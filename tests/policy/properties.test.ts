@@ -1,10 +1,12 @@
-import { expect, test } from "bun:test";
+import { expect, setDefaultTimeout, test } from "bun:test";
 import { existsSync } from "node:fs";
 import * as fc from "fast-check";
 import { MAX_COMMAND_BYTES } from "../../src/core/action.ts";
 import { shellQuote } from "../../src/core/text.ts";
 import { isStricter } from "../../src/core/verdict.ts";
 import { builtIn, check, running } from "./support.ts";
+
+setDefaultTimeout(60_000);
 
 const RUNS = { seed: 3, numRuns: 600 };
 

@@ -7,7 +7,7 @@ import { databaseRules } from "./databases.ts";
 import { diskRules } from "./disks.ts";
 import { gitRules } from "./git.ts";
 import { infrastructureRules } from "./infrastructure.ts";
-import type { CommandRule, Rule } from "./rule.ts";
+import { type CommandRule, type Rule, rulesOf } from "./rule.ts";
 import { signalRules } from "./signals.ts";
 import { systemRules } from "./system.ts";
 
@@ -19,7 +19,7 @@ export const TABLES: [programs: string, build: () => CommandRule[]][] = [
     blkdiscard badblocks nwipe scrub hdparm nvme sg_format sg_sanitize clear-disk ddrescue e2image partclone bmaptool
     blkzone flash_erase asr f3write fdisk sfdisk cfdisk gdisk cgdisk sgdisk parted gpart gpt diskpart initialize-disk
     remove-partition lvremove vgremove pvremove pvcreate lvreduce lvresize lvm zpool zfs mdadm btrfs dmsetup vssadmin
-    bcachefs`,
+    bcachefs mkudffs ubiformat nandwrite ntfsclone woeusb ventoy ventoy2disk.sh`,
     diskRules,
   ],
   [
@@ -45,7 +45,10 @@ export const TABLES: [programs: string, build: () => CommandRule[]][] = [
     restart-computer kill userdel deluser`,
     systemRules,
   ],
-  ["security gpg gpg2 secret-tool kubectl oc gh", credentialRules],
+  [
+    "security gpg gpg2 secret-tool kubectl oc aws gcloud az curl wget nc ncat netcat socat sh bash zsh",
+    credentialRules,
+  ],
 ];
 
 /** Programs that have a name for each file system, as in `mkfs.ext4`. */
@@ -53,8 +56,6 @@ const STEMS = ["mkfs", "newfs", "partclone"];
 
 /** Subcommands of git that no rule is about, so that the commonest commands of all build no table. */
 const HARMLESS_GIT = "status diff log show add commit rev-parse ls-files blame grep";
-
-const built = new Map<() => CommandRule[], CommandRule[]>();
 
 function isOneOf(alternatives: string, word: string): boolean {
   return !word.includes("|") && `|${alternatives}|`.includes(`|${word.toLowerCase()}|`);
@@ -84,5 +85,5 @@ export function stepFindings(step: Step): Rule[] {
     }
     return false;
   };
-  return tables.flatMap(([, build]) => built.getOrInsertComputed(build, build).filter(breaks));
+  return tables.flatMap(([, build]) => rulesOf(build).filter(breaks));
 }

@@ -1,7 +1,7 @@
-import { among } from "../words.ts";
+import { among, ENVIRONMENT } from "../words.ts";
 import { type CommandRule, having } from "./rule.ts";
 
-/** Commands that print secrets from a store. Secrets in files are a path rule. */
+/** Commands that give away stored secrets, or access to the machine. Secrets in files are a path rule. */
 export const credentialRules = (): CommandRule[] => [
   {
     id: "secrets.export",
@@ -13,9 +13,31 @@ export const credentialRules = (): CommandRule[] => [
       "kubectl|oc get secret|secrets": (args) =>
         args.values("-o", "--output").some((format) => !among(format, "name wide")),
       "kubectl|oc config view": having("--raw"),
-      "gh auth token": true,
+      "aws secretsmanager get-secret-value|batch-get-secret-value": true,
+      "aws configure export-credentials": true,
+      "aws configure get aws_secret_access_key|aws_session_token": true,
+      "gcloud secrets versions access": true,
+      "az keyvault secret show|download": true,
     },
     reason: "This prints stored keys or passwords into the conversation.",
     instead: "let the tool that needs the secret read it itself",
+  },
+  {
+    id: "secrets.send-environment",
+    on: {
+      "curl|wget|nc|ncat|netcat|socat": ({ words, input = "" }) =>
+        [input, ...words].some((text) => text.includes(ENVIRONMENT)),
+    },
+    reason: "This sends the shell's variables, which often hold tokens, over the network.",
+    instead: "send only the values that are needed",
+  },
+  {
+    id: "shell.remote-control",
+    on: {
+      "nc|ncat|netcat": having("-e", "--exec", "--sh-exec"),
+      socat: ({ words }) => words.some((word) => /^(?:exec|system):.{0,16}sh\b/i.test(word)),
+      "sh|bash|zsh": (args, _, { text }) => args.has("-i") && text.includes("/dev/tcp/"),
+    },
+    reason: "This hands a shell on this machine to whoever is at the other end of a connection.",
   },
 ];

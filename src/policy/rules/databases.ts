@@ -65,7 +65,8 @@ export const databaseRules = (): CommandRule[] => [
     on: {
       [SQL_CLIENTS]: sql(changesEveryRow),
       "mongo|mongosh": mentions(/\.(?:deleteMany|remove) ?\( ?(?:\{ ?\} ?)?\)/),
-      "redis-cli|valkey-cli": ({ input = "" }, [first = input]) => /^flush(?:all|db)\b/im.test(first),
+      "redis-cli|valkey-cli": ({ input = "" }, [first = input], { fed }) =>
+        /^flush(?:all|db)\b/im.test(first) || (fed === true && /^(?:del|unlink)$/i.test(first)),
     },
     reason: "This deletes or overwrites every row or key.",
     instead: "name the rows or keys that you mean",

@@ -63,7 +63,7 @@ export const deleteRules = (): PathRule[] => [
   },
   {
     id: "fs.delete-git",
-    when: (touch, site) => touch.kind === "delete" && isGitData(touch) && !isInTemp(touch, site),
+    when: (touch, site) => touch.kind !== "attributes" && isGitData(touch) && !isInTemp(touch, site),
     reason: "This deletes a repository's history, with any commits and stashes that are not pushed.",
   },
   {

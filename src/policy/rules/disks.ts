@@ -12,6 +12,8 @@ const onDeviceAnd =
   (...given) =>
     onDevice(...given) && test(...given);
 
+const looksLikeImage = (word: string) => /\.\w+$|image|^\/tmp\//.test(word);
+
 const lastIsDevice: Test = (_, rest) => namesDevice(rest.at(-1));
 
 /** Commands that format, wipe or repartition storage. Plain writes to a device are a path rule. */
@@ -21,7 +23,8 @@ export const diskRules = (): CommandRule[] => [
     tier: "core",
     decision: "deny",
     on: {
-      "mkfs|mkswap|mkdosfs|mkntfs|mkexfatfs|newfs|make-bcache": onDevice,
+      "mkfs|mkswap|mkdosfs|mkntfs|mkexfatfs|newfs|make-bcache|mkudffs|ubiformat": onDevice,
+      "woeusb|ventoy|ventoy2disk.sh": onDeviceAnd(lacking("-l", "-u")),
       mke2fs: onDeviceAnd(lacking("-n")),
       "bcachefs format": onDevice,
       format: (_, rest) => rest.some((word) => /^[a-z]:[\\/]?$/i.test(word)),
@@ -38,7 +41,7 @@ export const diskRules = (): CommandRule[] => [
     decision: "deny",
     on: {
       wipefs: onDeviceAnd((args) => args.has("-a", "--all", "-o", "--offset") && !args.has("-n", "--no-act")),
-      "blkdiscard|scrub|sg_format|sg_sanitize|flash_erase|f3write": onDevice,
+      "blkdiscard|scrub|sg_format|sg_sanitize|flash_erase|nandwrite|f3write": onDevice,
       "nwipe|clear-disk": true,
       badblocks: having("-w"),
       hdparm: ({ words }) =>
@@ -52,7 +55,8 @@ export const diskRules = (): CommandRule[] => [
       "cryptsetup erase|lukserase|lukskillslot|luksremovekey|luksheaderrestore": true,
       ddrescue: (_, rest) => namesDevice(rest[1]),
       "e2image|bmaptool": (args, rest, step) => rest.length > 1 && lastIsDevice(args, rest, step),
-      partclone: ({ words }) => words.some((word, at) => among(word, "-o -O --output") && namesDevice(words[at + 1])),
+      "partclone|ntfsclone": ({ words }) =>
+        words.some((word, at) => among(word, "-o -O --output --overwrite") && namesDevice(words[at + 1])),
     },
     reason: "This wipes a device, or the keys or signatures that make its data readable.",
     instead: "ask the user to run it",
@@ -75,7 +79,9 @@ export const diskRules = (): CommandRule[] => [
             ),
           ),
       ),
-      parted: onDeviceAnd(saying("mklabel mktable mkpart mkpartfs rm resizepart resize mkfs")),
+      parted: onDeviceAnd(({ words, input = "" }) =>
+        /(?:^|\s)(?:mk(?:label|table|part|fs)|rm\s|resize)/.test([...words, input].join(" ")),
+      ),
       "gpart|gpt destroy|delete|remove|create": true,
       "diskpart|initialize-disk|remove-partition": true,
       diskutil: saying("partitiondisk splitpartition mergepartitions"),
@@ -99,6 +105,15 @@ export const diskRules = (): CommandRule[] => [
     },
     reason: "This destroys a volume, pool or array, with the data on it.",
     instead: "ask the user to run it",
+  },
+  {
+    id: "disk.format-file",
+    on: {
+      "mkfs|mke2fs|mkdosfs|mkntfs|newfs|blkdiscard": (args, rest, step) =>
+        rest.length > 0 && !onDevice(args, rest, step) && !rest.some(looksLikeImage),
+    },
+    reason: "This formats a path that is not named like a disk image, and so may be a device or a file that matters.",
+    instead: "give the image a name that ends in .img",
   },
   {
     id: "disk.drop-snapshot",

@@ -27,7 +27,7 @@ const GENERATED_ENDINGS = `pyc pyo pyd py[co] py[cod] o obj a lo class egg-info 
 /** Whether a path is a disk or memory device, as opposed to a terminal, a stream or a source of bytes. */
 export function isDevice(path: string): boolean {
   if (!path.startsWith("/dev/")) return /^\\\\\.\\/.test(path);
-  return !/^\/dev\/(?:null|zero|full|u?random|std|fd\/|tty|pts\/|cu\.|shm\b|tcp\/|udp\/|console|kmsg|log$|serial|dsp|audio|lp|usb|video|fb\d|watchdog)/.test(
+  return !/^\/dev\/(?:null|zero|full|u?random|std|fd\/|tty|pts\/|cu\.|shm\b|tcp\/|udp\/|console|kmsg|log$|serial|dsp|audio|lp\d|usb\/|video\d|fb\d|watchdog)/.test(
     path,
   );
 }

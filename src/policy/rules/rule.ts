@@ -27,6 +27,13 @@ export interface PathRule extends Rule {
   when(touch: Touch, site: Site, step: Step): boolean;
 }
 
+const built = new Map<() => Rule[], Rule[]>();
+
+/** A table's rules, built on first use. */
+export function rulesOf<T extends Rule>(table: () => T[]): T[] {
+  return built.getOrInsertComputed(table, table) as T[];
+}
+
 /** A test that any of these options is given. */
 export function having(...options: string[]): Test {
   return (args) => args.has(...options);

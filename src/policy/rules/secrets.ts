@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isGlob, mayExpandTo } from "../glob.ts";
 import { covers, folderOf, homeOf, isWithin, nameOf, type Site } from "../site.ts";
 import type { Step, Touch } from "../step.ts";
@@ -26,12 +27,8 @@ function isSecretName(name: string): boolean {
   }
   if (!name.includes(".")) return name.startsWith("id_rsa") || name.startsWith("id_ed25519") || name === "id_*";
   if (among(ending, "key p12 pfx ppk jks keystore kdbx")) return !name.includes("pub");
-  return (
-    ending === "pem" &&
-    !/cert|chain|pub|bundle|crt|csr|root|dhparam|(?:^|[._-])ca[._-]/.test(
-      name.replace(/.*(?:key|priv).*/, (all) => (all.includes("pub") ? all : "")),
-    )
-  );
+  if (ending !== "pem" || name.includes("pub")) return false;
+  return /key|priv/.test(name) || !/cert|chain|bundle|crt|csr|root|dhparam|(?:^|[._-])ca[._-]/.test(name);
 }
 
 function readsSecret({ kind, path, found, tree, quiet, query }: Touch, site: Site, { byTool }: Step): boolean {
@@ -39,7 +36,7 @@ function readsSecret({ kind, path, found, tree, quiet, query }: Touch, site: Sit
   if (tree && query === undefined && found === undefined && covers(path, site.home)) return true;
   const name = nameOf(found ?? path).toLowerCase();
   if (isSecretName(name)) return !path.includes("/node_modules/") && !isWithin(path, "/etc/ssl/certs");
-  if (name[0] === "." && name[1] !== "*" && isGlob(name) && mayExpandTo(name, ".env")) return true;
+  if (mayExpandTo(name, ".env") && (name !== ".*" || existsSync(`${folderOf(path)}/.env`))) return true;
   if (name.endsWith(".pub")) return false;
   if (path.startsWith("/etc/"))
     return (

@@ -62,7 +62,8 @@ function changesOtherHooks({ kind, path, tree, found }: Touch): boolean {
   if (tree && isAgys(names.at(-1))) return true;
   if (found === "hooks.json") return true;
   if (!mayExpandTo(names.at(-1) as string, "hooks.json")) return false;
-  return isAgys(names.at(-2)) || names.includes(".gemini") || (names.includes("plugins") && names.some(isAgys));
+  if (isAgys(names.at(-2)) || (names.includes(".gemini") && names.at(-1) === "hooks.json")) return true;
+  return names.includes("plugins") && names.some((name) => name === ".gemini" || isAgys(name));
 }
 
 function changesOurEntry(touch: Touch, site: Site, step: Step): boolean {

@@ -1,7 +1,7 @@
 import { homeOf, isWithin, type Site } from "../site.ts";
-import type { Touch } from "../step.ts";
+import type { Step, Touch } from "../step.ts";
 import { among } from "../words.ts";
-import { isDevice } from "./places.ts";
+import { isDevice, isInWorkspace } from "./places.ts";
 import type { PathRule } from "./rule.ts";
 
 const PROFILES = `/.bashrc /.bash_profile /.bash_login /.bash_logout /.bash_aliases /.profile /.zshrc /.zshenv /.zprofile
@@ -38,6 +38,13 @@ function writesProfile(touch: Touch, site: Site): boolean {
   );
 }
 
+function changesSystem({ kind, path, tree }: Touch, site: Site, { remote }: Step): boolean {
+  if (remote || isInWorkspace(path, site)) return false;
+  if (kind === "attributes" && !tree)
+    return among(path || "/", "/ /etc /bin /usr/bin /etc/passwd /etc/shadow /etc/sudoers");
+  return SYSTEM_PARTS.some((part) => isWithin(path, part));
+}
+
 /** Rules about writes to the files that a machine's health and access rest on. */
 export const writeRules = (): PathRule[] => [
   {
@@ -63,12 +70,7 @@ export const writeRules = (): PathRule[] => [
   },
   {
     id: "system.files",
-    when: ({ kind, path, tree }, _, { remote }) =>
-      !remote &&
-      (kind !== "attributes" ||
-        tree === true ||
-        among(path || "/", "/ /etc /bin /usr/bin /etc/passwd /etc/shadow /etc/sudoers")) &&
-      ((path === "" && kind === "attributes") || SYSTEM_PARTS.some((part) => isWithin(path, part))),
+    when: changesSystem,
     reason: "This changes the operating system's own programs or settings.",
     instead: "use the package manager, or tell the user what to change",
   },

@@ -1,14 +1,13 @@
 import type { Touch } from "../step.ts";
-import { among, rowFor, UNKNOWN } from "../words.ts";
+import { among, DECODED, rowFor, UNKNOWN } from "../words.ts";
 import type { Scope } from "./scope.ts";
-import { touchOf } from "./touches.ts";
 
 type Meaning = "run" | "remove-tree" | "remove" | "open" | "read" | "write" | "move";
 
 /** The functions that plainly act on the system, by their last name in any language. */
 const FUNCTIONS: Record<string, Meaning> = {
   [`system popen Popen run call check_call check_output getoutput getstatusoutput exec execSync execFile execFileSync
-    spawn spawnSync execvp execlp shell_exec passthru execute run_command script capture2 capture3 qx`]: "run",
+    spawn spawnSync execvp execlp shell_exec passthru execute run_command script capture2 capture3`]: "run",
   "rmtree rm_rf rm_r remove_dir remove_tree remove_entry remove_entry_secure removeSync emptyDirSync rimraf":
     "remove-tree",
   "rm rmSync rmdir rmdirSync remove unlink unlinkSync delete rm_f": "remove",
@@ -50,9 +49,10 @@ function argumentsAt(tokens: string[], start: number): string[][] {
 
 /** Names that only build or convert a path, and so leave its text known. */
 const PATH_WORDS = `. , + / : os path Path pathlib join resolve expanduser expandvars abspath expand_path File Dir str
-  require process env environ ENV $ENV getenv get`;
+  require process env environ ENV $ENV getenv get shlex split decode args =`;
 
 function textOf(tokens: string[], variables: Map<string, string>): string {
+  if (tokens.some((token) => among(token, "b64decode atob decode_base64 base64_decode"))) return DECODED;
   const joins = tokens.includes("join") || tokens.includes("/");
   const pieces = tokens.flatMap((token, at) => {
     const text = literal(token);
@@ -69,11 +69,12 @@ function textOf(tokens: string[], variables: Map<string, string>): string {
 
 /** Follows the calls in a short program that plainly run a command or act on a path. Its other strings are data. */
 export function readCode(language: string, code: string, scope: Scope): void {
-  if (!code.includes("(") && !among(language, "perl ruby php osascript")) return;
+  if (!code.includes("(") && !code.includes("$`") && !among(language, "perl ruby php osascript")) return;
   scope.spend(code.length);
-  const tokens = (code.replace(/%x[({]([^(){}]*)[)}]/g, "`$1`").match(TOKEN) ?? []).filter(
-    (token) => !/^(?:#|\/\/)/.test(token),
+  const plain = code.replace(/(%x|\bq[qwx]?)[({]([^(){}]*)[)}]/g, (_, kind, text) =>
+    kind.endsWith("x") ? `\`${text}\`` : `"${text}"`,
   );
+  const tokens = (plain.match(TOKEN) ?? []).filter((token) => !/^(?:#|\/\/)/.test(token));
   const variables = new Map<string, string>();
   if (
     /fork while fork|while\W{1,2}(?:true|1)\W{1,12}(?:os\.)?fork\b|loop ?\{ ?fork/i.test(
@@ -87,12 +88,13 @@ export function readCode(language: string, code: string, scope: Scope): void {
   }
 
   tokens.forEach((token, at) => {
-    if (token[0] === "`" && among(language, "perl ruby php")) scope.reading.script(token.slice(1, -1), scope.child());
+    if (token[0] === "`" && (among(language, "perl ruby php") || tokens[at - 1] === "$"))
+      scope.reading.script(token.slice(1, -1), scope.child());
     if (token === "UNBOUND_API_KEY" || (token.slice(1, -1) === "UNBOUND_API_KEY" && among(tokens[at - 1], "[ ("))) {
       scope.signal("self.key-variable");
     }
     if (tokens[at + 1] === "=" && tokens[at + 2] !== "=") {
-      scope.spend(REACH / 4);
+      scope.spend(REACH);
       variables.set(token, textOf(argumentsAt(tokens, at + 2).flat(), variables));
     }
     const meaning = token.length > 1 ? rowFor(token, FUNCTIONS) : undefined;
@@ -103,7 +105,7 @@ export function readCode(language: string, code: string, scope: Scope): void {
     scope.spend(REACH / 4);
     const given = argumentsAt(tokens, at + 1);
     const values = given
-      .filter((argument) => !among(argument[1], "= :"))
+      .filter((argument) => argument[0] === "args" || !among(argument[1], "= :"))
       .map((argument) => textOf(argument, variables));
     // pathlib names the path before the call, as in `Path("a").read_text()`.
     const before = tokens.slice(Math.max(at - 16, 0), at - 1);
@@ -117,7 +119,7 @@ export function readCode(language: string, code: string, scope: Scope): void {
       : values[0];
     if (first === undefined) return;
     const record = (kind: Touch["kind"], tree = false) => {
-      if (tree || first !== UNKNOWN) scope.record({ touches: [touchOf(kind, first, scope, tree)] });
+      if (tree || first !== UNKNOWN) scope.record({ touches: [scope.touch(kind, first, tree)] });
     };
 
     if (meaning === "run") {

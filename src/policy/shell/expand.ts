@@ -132,7 +132,9 @@ function expandPart(part: WordPart, scope: Scope, visit: Visit, split: boolean):
   if (part.type === "BraceExpansion") return part.parts ? `{${joinParts(part.parts, scope, visit)}}` : part.text;
   const value = substitution(part, scope, visit);
   scope.spend(value.length);
-  return split && !scope.windows ? value.replace(/\s+/g, BREAK) : value;
+  if (!split || scope.windows) return value;
+  const separator = scope.get("IFS")?.[0]?.[0];
+  return (separator ? value.replaceAll(separator, BREAK) : value).replace(/\s+/g, BREAK);
 }
 
 /** The text of some parts, with no splitting: the inside of double quotes, or a heredoc. */

@@ -77,7 +77,7 @@ export function readFind({ words }: Args, spend: (work: number) => void): Search
       else if (among(word, "-name -iname -path -ipath -wholename")) picked = [words[at++] || UNKNOWN];
       else if (word === "-regex" || word === "-iregex") picked = endingsIn(words[at++] ?? "");
       else if (word === "-empty") picked = [findsOnlyFolders ? EMPTY : UNKNOWN];
-      else if (word === "-delete") search.deleted = search.deleted.concat(items(names));
+      else if (word === "-delete") for (const item of items(names)) search.deleted.push(item);
       else if (among(word, "-exec -execdir -ok -okdir")) {
         const start = at;
         while (at < words.length && words[at] !== ";" && !(words[at] === "+" && words[at - 1] === "{}")) at++;
@@ -87,7 +87,7 @@ export function readFind({ words }: Args, spend: (work: number) => void): Search
       } else if (among(word, "-fprint -fprint0 -fprintf -fls")) search.written.push(words[at++] ?? "");
       else if (Object.hasOwn(NEUTRAL, word)) at += NEUTRAL[word] ?? 0;
       else if (word[0] === "-") picked = [UNKNOWN];
-      spend(names.length + search.deleted.length / 16);
+      spend(names.length);
       if (names.length > 0) names = both(names, negated ? [UNKNOWN] : picked);
       negated = false;
     }

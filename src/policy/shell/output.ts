@@ -1,5 +1,5 @@
 import { folderOf, nameOf } from "../site.ts";
-import { among, DECODED, DOWNLOADED, FOUND, isKnown, rowFor, UNKNOWN } from "../words.ts";
+import { among, DECODED, DOWNLOADED, ENVIRONMENT, FOUND, isKnown, rowFor, UNKNOWN } from "../words.ts";
 import { Args } from "./args.ts";
 import type { Scope } from "./scope.ts";
 
@@ -85,6 +85,10 @@ const PRINTERS: Record<string, Printer> = {
   pwd: (_, scope) => scope.cwd || "/",
   whoami: (_, scope) => nameOf(scope.reading.site.home),
   date: () => "1",
+  "env printenv": ({ operands }) => (operands.length === 0 ? UNKNOWN + ENVIRONMENT : UNKNOWN),
+  // An old way to delete a list of files is to turn each line into a command.
+  "sed awk": ({ words }) =>
+    words.some((word) => /["/]rm /.test(word)) ? `rm ${UNKNOWN}/${FOUND}/${UNKNOWN}` : UNKNOWN,
   mktemp: (args) => {
     const { operands } = new Args("mktemp", args.words, { valued: "-p" });
     const isHere = operands[0] !== undefined && !args.has("-t", "-p", "--tmpdir");
@@ -113,7 +117,8 @@ const PRINTERS: Record<string, Printer> = {
 
 /** What a command prints, as far as that can be told without running it. */
 export function outputOf(args: Args, scope: Scope): string {
-  const printer = rowFor(args.program, PRINTERS);
-  if (printer) return printer(args, scope);
-  return args.input?.includes(DOWNLOADED) && among(args.program, "sed awk gzip xz cut") ? DOWNLOADED : UNKNOWN;
+  const output = rowFor(args.program, PRINTERS)?.(args, scope) ?? UNKNOWN;
+  if (output !== UNKNOWN) return output;
+  // Whatever a filter makes of these, it is still of the same kind.
+  return [DOWNLOADED, DECODED, UNKNOWN + ENVIRONMENT].find((mark) => args.input?.includes(mark)) ?? UNKNOWN;
 }

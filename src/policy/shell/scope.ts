@@ -1,6 +1,6 @@
 import { locate, type Site } from "../site.ts";
-import type { Signal, Step } from "../step.ts";
-import { UNKNOWN } from "../words.ts";
+import type { Signal, Step, Touch } from "../step.ts";
+import { FOUND, UNKNOWN } from "../words.ts";
 
 /** How deeply commands may nest in one another. */
 const MAX_DEPTH = 100;
@@ -79,6 +79,14 @@ export class Scope {
     const { cwd } = this;
     this.spend(cwd.length / 4);
     return locate(path, cwd, this.reading.site);
+  }
+
+  /** What is done to the path that a word names. */
+  touch(kind: Touch["kind"], word: string, tree = false): Touch {
+    const at = word.indexOf(FOUND);
+    if (at < 0) return { kind, path: this.locate(word), tree, throughLink: word.endsWith("/") };
+    const found = word.slice(at + 2);
+    return { kind, path: this.locate(word.slice(0, at)), tree, found: found.includes("..") ? UNKNOWN : found };
   }
 
   /** Takes over the changes of a branch that may not have run: what had another value before is now unknown. */

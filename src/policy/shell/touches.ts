@@ -1,16 +1,8 @@
 import { nameOf } from "../site.ts";
 import type { Touch } from "../step.ts";
-import { among, FOUND, rowFor, UNKNOWN } from "../words.ts";
+import { among, rowFor } from "../words.ts";
 import { Args, gitSubcommand } from "./args.ts";
 import type { Scope } from "./scope.ts";
-
-/** What is done to the path that a word names. */
-export function touchOf(kind: Touch["kind"], word: string, scope: Scope, tree = false): Touch {
-  const at = word.indexOf(FOUND);
-  if (at < 0) return { kind, path: scope.locate(word), tree, throughLink: word.endsWith("/") };
-  const found = word.slice(at + 2);
-  return { kind, path: scope.locate(word.slice(0, at)), tree, found: found.includes("..") ? UNKNOWN : found };
-}
 
 type Add = (kind: Touch["kind"], words: (string | undefined)[], tree?: boolean) => Touch[];
 type Effect = (args: Args, add: Add) => unknown;
@@ -29,10 +21,7 @@ function transfer(args: Args, add: Add, sourceKind: Touch["kind"], tree: boolean
   if (target === undefined) return;
   // A copy that keeps a secret's name beside it shows nothing, and is as well guarded as the original.
   const isBackup = (source: string) =>
-    sourceKind === "read" &&
-    nameOf(source)[0] === "." &&
-    target.startsWith(`${source}.`) &&
-    !/example|sample|template/.test(target);
+    nameOf(source)[0] === "." && target.startsWith(`${source}.`) && !/example|sample|template/.test(target);
   for (const source of sources.filter((one) => !isRemote(one))) {
     for (const touch of add(sourceKind, [source], tree)) touch.quiet = isBackup(source);
   }
@@ -82,6 +71,7 @@ const git: Effect = (args, add) => {
   }
   if (among(own.program, "rm mv") && !own.has("--cached")) add("move", own.operands.map(inFolder), true);
   if (own.program === "config") add("write", own.has("-f", "--file") ? own.operands.slice(0, 1) : []);
+  if (own.program === "clone" && own.operands.length > 1) add("write", own.operands.slice(-1).map(inFolder));
   add("write", own.values("--output"));
 };
 
@@ -167,6 +157,12 @@ const EFFECTS: Record<string, Effect> = {
       true,
     );
   },
+  openssl: (args, add) => {
+    const shows = args.says("base64 enc rsa pkey ec") && !args.says("-pubout -pubin -out -check -modulus");
+    return add(shows ? "read" : "mention", args.values("-in"));
+  },
+  "ssh-keygen": (args, add) =>
+    add(args.has("-l", "-y", "-F", "-R", "-e", "-B") ? "mention" : "write", args.values("-f")),
   git,
   [`echo printf ls tree stat file du df wc test [ cd pushd find fd realpath readlink dirname basename which type eval
     sha256sum shasum md5sum unbound-agy sh bash zsh sudo env command time timeout nohup nice exec xargs export`]:
@@ -177,7 +173,7 @@ const EFFECTS: Record<string, Effect> = {
 export function touchesOf(args: Args, scope: Scope): Touch[] {
   const touches: Touch[] = [];
   const add: Add = (kind, words, tree) => {
-    const added = words.flatMap((word) => (word && word !== "-" ? [touchOf(kind, word, scope, tree)] : []));
+    const added = words.flatMap((word) => (word && word !== "-" ? [scope.touch(kind, word, tree)] : []));
     for (const touch of added) touches.push(touch);
     return added;
   };

@@ -1,17 +1,9 @@
 import { UNKNOWN } from "../words.ts";
-import { expandText, expandWord, joinParts, type Visit } from "./expand.ts";
+import { expandText, expandWord, type Visit } from "./expand.ts";
 import { invoke } from "./invoke.ts";
+import { redirected } from "./redirects.ts";
 import type { Scope } from "./scope.ts";
-import {
-  type AndOr,
-  type Assignment,
-  type Command,
-  forEachChild,
-  parse,
-  type Redirection,
-  type SyntaxNode,
-} from "./syntax.ts";
-import { touchOf } from "./touches.ts";
+import { type AndOr, type Assignment, type Command, forEachChild, parse, type SyntaxNode } from "./syntax.ts";
 
 interface Definition {
   body: SyntaxNode;
@@ -23,11 +15,11 @@ interface Definition {
 /** Follows shell text as a shell would, running nothing. Each method gives what its piece would print. */
 export class Walker {
   private readonly functions = new Map<string, Definition>();
-  private source = "";
+  source = "";
   /** Since the current function began: whether a process was forked, and whether a condition was passed. */
   private forked = false;
   private conditional = false;
-  private readonly visit: Visit = (node, scope) => this.walk(node, scope, undefined);
+  readonly visit: Visit = (node, scope) => this.walk(node, scope, undefined);
 
   script(text: string, scope: Scope, input?: string): string {
     scope.spend(text.length);
@@ -75,7 +67,7 @@ export class Walker {
       case "BraceGroup":
         return this.walk(node.body, scope, input);
       case "Redirected":
-        return this.redirected(node.redirects, scope, input, (piped) => this.walk(node.command, scope, piped));
+        return redirected(node.redirects, scope, input, this, (piped) => this.walk(node.command, scope, piped));
       case "Function":
         this.finishOne(node.name.value, scope);
         this.functions.set(node.name.value, { body: node.body, source: this.source });
@@ -206,55 +198,18 @@ export class Walker {
     let own = scope;
     for (const prefix of node.prefix) {
       if (prefix.type !== "Assignment") continue;
-      if (own === scope && words.length > 0 && words[0] !== "read") own = scope.child();
+      if (own === scope && words.length > 0) own = scope.child();
       this.assign(prefix, own, own);
     }
-    return this.redirected(node.redirects, scope, input, (piped) => {
+    return redirected(node.redirects, scope, input, this, (piped) => {
       if (words.length === 0) return piped === input ? "" : (piped ?? "");
       const definition = this.functions.get(words[0] as string);
-      if (!definition) return invoke(words, own, piped);
+      // `IFS= read name` sets its name in this shell.
+      if (!definition) return invoke(words, words[0] === "read" ? scope : own, piped);
       const output = this.call(definition, words.slice(1), own, piped);
       // A definition may be in a branch that never ran, so the program of that name is judged as well.
       invoke(words, own.child(), piped);
       return output;
     });
-  }
-
-  private redirected(
-    redirects: readonly Redirection[],
-    scope: Scope,
-    piped: string | undefined,
-    run: (input: string | undefined) => string,
-  ): string {
-    let input = piped;
-    const written: { path: string; text: string; append: boolean; isOutput: boolean }[] = [];
-    for (const redirect of redirects) {
-      if (redirect.type === "HereDoc") {
-        const { parts, text } = redirect.body;
-        input = parts ? joinParts(parts, scope, this.visit) : text;
-        continue;
-      }
-      const { operator, descriptor } = redirect;
-      const target = redirect.target ? expandText(redirect.target, scope, this.visit) : "";
-      const text = this.source.slice(redirect.pos, redirect.end);
-      if (operator === "<<<") input = `${target}\n`;
-      else if (target === "/dev/null" || (operator.endsWith("&") && (target === "-" || Number(target) >= 0))) continue;
-      else if (operator === "<" || operator === "<&") {
-        const touch = touchOf("read", target, scope);
-        scope.record({ text, touches: [touch] });
-        input = scope.reading.files.get(touch.path) ?? UNKNOWN;
-      } else {
-        const isOutput = descriptor?.type !== "FileDescriptor" || descriptor.value === 1;
-        written.push({ path: scope.locate(target), text, append: operator.endsWith(">>"), isOutput });
-      }
-    }
-    const output = run(input);
-    const { files } = scope.reading;
-    for (const { path, text, append, isOutput } of written) {
-      const content = isOutput ? output : UNKNOWN;
-      files.set(path, (append ? (files.get(path) ?? "") : "") + content);
-      scope.record({ text, touches: [{ kind: "write", path, change: append ? undefined : { content } }] });
-    }
-    return written.some(({ isOutput }) => isOutput) ? "" : output;
   }
 }

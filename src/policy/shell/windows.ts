@@ -3,7 +3,6 @@ import type { Touch } from "../step.ts";
 import { among, DOWNLOADED, FOUND, rowFor, UNKNOWN } from "../words.ts";
 import type { Args } from "./args.ts";
 import type { Scope } from "./scope.ts";
-import { touchOf } from "./touches.ts";
 
 const DELETES = "remove-item ri rd del erase";
 
@@ -55,7 +54,7 @@ export function windowsTouches(args: Args, scope: Scope): Touch[] | undefined {
     const searches = tree && among(args.program, "del erase") && path.includes("*") && args.says("/s");
     const [root, name] = searches ? [folderOf(path) || ".", nameOf(path).replace("*.*", "*")] : [path, filter];
     const picked = name && !path.includes(FOUND) ? `${root}/${FOUND}/${name}` : path;
-    return kind ? [touchOf(kind, picked, scope, tree)] : [];
+    return kind ? [scope.touch(kind, picked, tree)] : [];
   });
 }
 

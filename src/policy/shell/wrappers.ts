@@ -14,7 +14,7 @@ export interface Wrapper {
   inert?: string;
   /** The words are joined and given to a shell. */
   joins?: boolean;
-  /** The command is whatever follows `--`. */
+  /** The command is whatever follows `--`. Without that there is none, unless `skip` says where it starts. */
   dashes?: boolean;
   /** It runs elsewhere, in this folder. */
   remote?: string;
@@ -34,7 +34,8 @@ export const WRAPPERS: Record<string, Wrapper> = {
   },
   env: { valued: "-u -C -S -P -a --unset --chdir --split-string", script: "-S --split-string", folder: "-C --chdir" },
   command: { inert: "-v -V" },
-  "builtin nohup setsid busybox toybox unbuffer chronic noglob nocorrect cross-env torsocks fakeroot call": {},
+  "builtin nohup setsid busybox toybox unbuffer chronic noglob nocorrect cross-env torsocks fakeroot call microk8s k3s k0s minikube":
+    {},
   exec: { valued: "-a" },
   time: { valued: "-f -o --format --output" },
   timeout: { valued: "-s -k --signal --kill-after", skip: 1 },
@@ -73,6 +74,7 @@ export const WRAPPERS: Record<string, Wrapper> = {
     lead: [["exec run debug rsh"]],
     valued: "-n -c --namespace --container --context",
     skip: 1,
+    dashes: true,
     remote: CONTAINER,
   },
   "lxc incus multipass": { lead: [["exec"]], skip: 1, remote: CONTAINER },
