@@ -54,7 +54,7 @@ function subcommands(home, spare, scale) {
   ].map(([name, options]) => ({ args: name, home, ...options, name: `\`${name}\`${options?.note ?? ""}` }));
 }
 
-export async function run(rounds = 5) {
+export async function run(rounds = 3) {
   const servers = startServers();
   const { url, env, root } = await servers.connected("pretool");
   // Pages that a running relay has mapped can't be dropped, so the cold runs have an executable to themselves.

@@ -7,7 +7,7 @@ export const title = "Hooks, with a TLS gateway 40 ms away";
 
 const DISTANT = { roundTripMs: 40 };
 
-export async function run(rounds = 25) {
+export async function run(rounds = 20) {
   const servers = startServers();
   const url = await servers.gateway("antigravity", DISTANT);
   const [pre, whole] = [baselineCase("pre", url, ["pre"]), baselineCase("pre and post", url, ["pre", "post"])];

@@ -8,7 +8,7 @@ import { milliseconds, printTable } from "./report.ts";
 
 export const title = "`mdm`, on a pretend device";
 
-export async function run(rounds = 3) {
+export async function run(rounds = 1) {
   if (!canPretend) return console.log("Skipped: this needs root on Linux, to mount things privately.\n");
   const { url } = await startGateway({ protocols: ["pretool"] });
   const install = ["mdm", "install", "--api-key", ADMIN_KEY, "--gateway-url", url, "--backend-url", url];
@@ -38,6 +38,6 @@ export async function run(rounds = 3) {
       }
     }
   }
-  console.log(`Medians of ${rounds} warm rounds, and one cold. Each time includes entering the device.\n`);
+  console.log(`Warm rounds: ${rounds}; cold: 1. Each time includes entering the device.\n`);
   printTable(["Command", "2 users", "2 users, cold", "20 users", "20 users, cold"], rows);
 }
