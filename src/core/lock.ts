@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, codeOf } from "./errors.ts";
 import { listFolder } from "./files.ts";
@@ -15,9 +15,11 @@ export interface Lock {
   release(): void;
 }
 
-/** Whether a process of this user has that id. */
+/** Whether a process of this user has that id. A zombie doesn't count: in a container nothing may ever reap it. */
 export function isRunning(pid: number): boolean {
-  return attempt(() => process.kill(pid, 0)) === true;
+  if (attempt(() => process.kill(pid, 0)) !== true) return false;
+  const stat = process.platform === "linux" ? attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8")) : undefined;
+  return stat?.[stat.lastIndexOf(")") + 2] !== "Z";
 }
 
 function isLive(lock: string, owner: string): boolean {

@@ -1,9 +1,10 @@
 import { expect, test } from "bun:test";
-import { utimesSync } from "node:fs";
+import { readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { lockOwner, tryLock } from "../../src/core/lock.ts";
+import { onCleanup } from "../support/cleanup.ts";
 import { scratchHome } from "../support/home.ts";
-import { execute } from "../support/process.ts";
+import { execute, until } from "../support/process.ts";
 
 test("a lock has one owner until it is released", () => {
   const path = join(scratchHome().dir, "lock");
@@ -34,4 +35,14 @@ test("processes that die holding the lock never hold it together", async () => {
     await Bun.write("count", String(count + 1));`;
   await Promise.all(Array.from({ length: 12 }, () => execute([process.execPath, "-e", script], { cwd: home.dir })));
   expect(home.read("count")).toBe("12");
+});
+
+test.skipIf(process.platform !== "linux")("an owner that died and was never reaped holds nothing", async () => {
+  const parent = Bun.spawn(["/bin/sh", "-c", "sleep 0.1 & echo $!; exec sleep 30"]);
+  onCleanup(() => parent.kill());
+  const pid = Number(Buffer.from((await parent.stdout.getReader().read()).value));
+  await until(() => readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z"));
+  const home = scratchHome();
+  home.write(`lock/${pid}`, "");
+  expect(lockOwner(join(home.dir, "lock"))).toBeUndefined();
 });
