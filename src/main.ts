@@ -1,7 +1,7 @@
 // Each branch loads only its own code: a hook must not pay for the command line's libraries.
-const [command, event] = process.argv.slice(2);
+const [command, event, option] = process.argv.slice(2);
 
-if (command === "hook" && event !== undefined && !event.startsWith("-")) {
+if (command === "hook" && event !== undefined && !event.startsWith("-") && option !== "--help") {
   await (await import("./hook/main.ts")).runHook(event);
 } else if (command === "relay") {
   await (await import("./relay/main.ts")).runRelay();

@@ -4,7 +4,7 @@ import { attempt } from "../core/errors.ts";
 import { counted, inert } from "../core/text.ts";
 import type { Status } from "../setup/doctor/check.ts";
 import { type Progress, type Report, reportOn, runChecks } from "../setup/doctor/doctor.ts";
-import { pad, terminalWidth } from "./log-format.ts";
+import { pad, terminalWidth, wrap } from "./format.ts";
 import { jsonLine, paint, print, type Style } from "./output.ts";
 
 /** Marks the process that does the checking, for the one that reports. */
@@ -35,22 +35,6 @@ async function actAsExaminer(): Promise<never> {
   await runChecks((progress) => print(jsonLine(progress)));
   attempt(() => process.kill(-process.pid, "SIGKILL"));
   process.exit(0);
-}
-
-/** Text in lines of at most `width` cells. Text in backticks stays on one line where it fits, ready to be copied. */
-function wrap(text: string, width: number | undefined): string[] {
-  if (width === undefined) return [text];
-  // `inert` has left no NUL in the text, so one can stand for a space that must not break.
-  const words = text
-    .replace(/`[^`]*`/g, (code) => (code.length < width ? code.replaceAll(" ", "\0") : code))
-    .split(" ");
-  const lines: string[] = [];
-  for (const word of words.map((one) => one.replaceAll("\0", " "))) {
-    const longer = `${lines.at(-1)} ${word}`;
-    if (lines.length > 0 && Bun.stringWidth(longer) <= width) lines[lines.length - 1] = longer;
-    else lines.push(...Bun.wrapAnsi(word, width, { hard: true }).split("\n"));
-  }
-  return lines;
 }
 
 function verdict({ enforcing, checks }: Report): string {

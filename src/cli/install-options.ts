@@ -6,8 +6,7 @@ import { proxyUrl } from "../gateway/network.ts";
 import type { AccountFlags } from "../setup/account.ts";
 import type { NetworkFlags } from "../setup/network-plan.ts";
 import { consola } from "./output.ts";
-
-const MAX_STDIN_BYTES = 16 * 1024;
+import { readSecret } from "./secret.ts";
 
 /** The options of every command that changes an install. */
 export const CHANGE_OPTIONS = {
@@ -19,8 +18,8 @@ export const CHANGE_OPTIONS = {
 export const INSTALL_OPTIONS = {
   "api-key": { type: "string", valueHint: "key", description: "The key (or set UNBOUND_API_KEY)" },
   "api-key-stdin": { type: "boolean", description: "Read the key from stdin, out of the process list" },
-  "gateway-url": { type: "string", valueHint: "url", description: "Your gateway" },
-  "backend-url": { type: "string", valueHint: "url", description: "Your backend" },
+  "gateway-url": { type: "string", valueHint: "url", description: "Your gateway, if not the stored or built-in one" },
+  "backend-url": { type: "string", valueHint: "url", description: "That gateway's backend, which hears of installs" },
   proxy: { type: "string", valueHint: "url", description: "Reach the gateway through this proxy; none clears it" },
   "ca-file": { type: "string", valueHint: "file", description: "Trust this private CA (PEM); none clears it" },
   clear: { type: "boolean", description: "Uninstall" },
@@ -54,31 +53,6 @@ export function usableKey(text: string, source: string): string {
   return key;
 }
 
-/** A pipe to its end, or one line that a person types without it being shown. */
-async function readSecret(): Promise<string> {
-  const { stdin, stderr } = process;
-  if (stdin.isTTY) {
-    stdin.setRawMode(true);
-    stderr.write("Unbound API key: ");
-  }
-  let text = "";
-  for await (const chunk of stdin.setEncoding("utf8").iterator({ destroyOnReturn: false })) {
-    text += chunk;
-    if (
-      text.length > MAX_STDIN_BYTES ||
-      (stdin.isTTY && ["\r", "\n", "\x03", "\x04"].some((end) => text.includes(end)))
-    )
-      break;
-  }
-  if (stdin.isTTY) {
-    stdin.setRawMode(false);
-    stderr.write("\n");
-  }
-  stdin.destroy();
-  if (text.includes("\x03")) throw new UserError("Cancelled.", "Nothing was changed.", 130);
-  return text;
-}
-
 /** The account and network that a command line asks for. It takes UNBOUND_API_KEY out of every child's reach. */
 export async function installFlags(args: ParsedArgs<typeof INSTALL_OPTIONS>): Promise<AccountFlags & NetworkFlags> {
   const { "api-key": given, "api-key-stdin": isPiped, "gateway-url": gateway, "backend-url": backend } = args;
@@ -95,6 +69,6 @@ export async function installFlags(args: ParsedArgs<typeof INSTALL_OPTIONS>): Pr
   const variable = process.env.UNBOUND_API_KEY?.trim();
   delete process.env.UNBOUND_API_KEY;
   if (given) return { ...flags, key: usableKey(given, "--api-key") };
-  if (isPiped) return { ...flags, key: usableKey(await readSecret(), "Standard input") };
+  if (isPiped) return { ...flags, key: usableKey(await readSecret("Unbound API key: "), "Standard input") };
   return variable ? { ...flags, key: usableKey(variable, "UNBOUND_API_KEY"), keyIsFromEnvironment: true } : flags;
 }

@@ -2,7 +2,7 @@ import { counted } from "../core/text.ts";
 import type { Decision } from "../core/verdict.ts";
 import type { Count, Summary } from "../journal/summary.ts";
 import type { Period } from "../journal/summary-chart.ts";
-import { clip, DECISION_STYLES, latency, localTime, pad } from "./log-format.ts";
+import { clip, DECISION_STYLES, figure, latency, localTime, pad } from "./format.ts";
 import { paint } from "./output.ts";
 
 const MAX_BAR = 60;
@@ -14,7 +14,6 @@ const SHADES: [Decision, string][] = [
   ["allow", "░"],
 ];
 
-const figure = (count: number) => counted(count, "").split(" ")[0] ?? "";
 const sum = ({ allow, ask, deny }: Period) => allow + ask + deny;
 
 function list(title: string, counts: Count[], width: number, note = (_: Count) => ""): string[] {

@@ -1,7 +1,7 @@
 import { inert } from "../core/text.ts";
 import type { Entry } from "../journal/entry.ts";
 import { isDecision, isUnchecked, SHORT_ID_LENGTH } from "../journal/read.ts";
-import { clip, DECISION_STYLES, latency, localTime, pad } from "./log-format.ts";
+import { clip, DECISION_STYLES, latency, localTime, pad } from "./format.ts";
 import { paint, type Style } from "./output.ts";
 
 const GAP = "  ";

@@ -7,7 +7,7 @@ import { allEntries, followEntries, lastEntries, type Query } from "../journal/r
 import { summarise } from "../journal/summary.ts";
 import type { Unit } from "../journal/summary-chart.ts";
 import type { OptionValues } from "./arguments.ts";
-import { terminalWidth } from "./log-format.ts";
+import { terminalWidth } from "./format.ts";
 import { summaryText } from "./log-summary.ts";
 import { logTable } from "./log-table.ts";
 import { consola, jsonLine, print } from "./output.ts";
@@ -22,7 +22,8 @@ function parseSince(text: string): number {
   if (span !== undefined) return Date.now() - span;
   // With a time of day added, a bare date is read as local, like the times that the table shows.
   const [, date, clock = "00:00"] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text) ?? [];
-  const time = date ? Date.parse(`${date}T${clock}`) : Number.NaN;
+  // Date would roll February 31 over into March.
+  const time = date && new Date(date).toJSON()?.startsWith(date) ? Date.parse(`${date}T${clock}`) : Number.NaN;
   if (Number.isNaN(time)) throw usage("--since needs a span such as 30m, 2h or 7d, or a date such as 2027-01-31.");
   return time;
 }
@@ -60,11 +61,15 @@ async function showEntries(batches: AsyncIterable<Entry[]> | Entry[][], json: bo
 export const command = defineCommand({
   meta: { description: "Show recent decisions, or a summary of them" },
   args: {
-    since: { type: "string", valueHint: "2h", description: "From this long ago, or from a date" },
+    since: {
+      type: "string",
+      valueHint: "when",
+      description: "From this long ago (30m, 2h, 7d), or from a date (2027-01-31)",
+    },
     decision: { type: "enum", options: ["allow", "ask", "deny"], description: "Only this decision; repeatable" },
     conversation: { type: "string", valueHint: "id", description: "Only this conversation" },
     unchecked: { type: "boolean", description: "Only calls allowed without their check" },
-    limit: { type: "string", alias: "n", valueHint: "N", description: "The last N (50, or all with --since)" },
+    limit: { type: "string", alias: "n", valueHint: "n", description: "The last n (50, or all with --since)" },
     follow: { type: "boolean", alias: "f", description: "Keep printing new decisions" },
     summary: { type: "boolean", description: "Counts, top rules, latency and a chart" },
     by: { type: "enum", options: ["hour", "day"], description: "The unit of the summary's chart" },

@@ -1,11 +1,12 @@
-import { type ArgsDef, type CommandDef, renderUsage, runCommand } from "citty";
+import { type ArgsDef, type CommandDef, runCommand } from "citty";
 import { VERSION } from "../core/build.ts";
 import { codeOf, messageOf, USAGE, UserError } from "../core/errors.ts";
 import { checkArguments } from "./arguments.ts";
-import { consola, isColoured, print } from "./output.ts";
+import { helpText, listedCommands, type SubCommands } from "./help.ts";
+import { consola, print } from "./output.ts";
 
 const root: CommandDef = {
-  meta: { name: "unbound-agy", version: VERSION, description: "A guard for Google's Antigravity agent" },
+  meta: { description: `unbound-agy ${VERSION}, a guard for Google's Antigravity agent` },
   subCommands: {
     install: async () => (await import("./install.ts")).command,
     uninstall: async () => (await import("./uninstall.ts")).command,
@@ -15,26 +16,23 @@ const root: CommandDef = {
     run: async () => (await import("./run.ts")).command,
     models: async () => (await import("./models.ts")).command,
     mdm: async () => (await import("./mdm.ts")).command,
+    hook: async () => (await import("./hook.ts")).command,
   },
 };
 
-async function showHelp(name: string, command: CommandDef): Promise<void> {
-  const usage = await renderUsage({ ...command, meta: { ...command.meta, name, version: VERSION } });
-  await print(`${(isColoured(process.stdout) ? usage : Bun.stripANSI(usage)).replace(/ +$/gm, "").trimEnd()}\n`);
-}
-
 async function dispatch(name: string, command: CommandDef, words: string[]): Promise<unknown> {
   const [first, ...rest] = words;
-  const subCommands = command.subCommands as Record<string, () => Promise<CommandDef>> | undefined;
+  const subCommands = command.subCommands as SubCommands | undefined;
   if (subCommands) {
-    if (first === undefined || ["--help", "-h", "help"].includes(first)) return showHelp(name, command);
+    if (first === "help") return dispatch(name, command, [...rest, "--help"]);
+    if (first === undefined || ["--help", "-h"].includes(first)) return print(await helpText(name, command));
     const load = Object.hasOwn(subCommands, first) ? subCommands[first] : undefined;
     if (load) return dispatch(`${name} ${first}`, await load(), rest);
-    const names = Object.keys(subCommands).join(", ");
+    const names = (await listedCommands(subCommands)).map(([word]) => word).join(", ");
     throw new UserError(`\`${name}\` needs one of these commands first: ${names}.`, `See \`${name} --help\`.`, USAGE);
   }
   const options = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
-  if (options.includes("--help") || options.includes("-h")) return showHelp(name, command);
+  if (options.includes("--help") || options.includes("-h")) return print(await helpText(name, command));
   const { rawArgs, values } = checkArguments(name, (command.args ?? {}) as ArgsDef, words);
   return runCommand(command, { rawArgs, data: values });
 }

@@ -11,9 +11,11 @@ import { jsonLine, print } from "./output.ts";
 const json = { type: "boolean", description: "Print the report as one line of JSON" } as const;
 
 const install = defineCommand({
-  meta: { description: "Install for every user, or repair; the key is the admin's" },
+  meta: { description: "Install for every user, or repair the install" },
   args: {
     ...INSTALL_OPTIONS,
+    "api-key": { ...INSTALL_OPTIONS["api-key"], description: "The admin key (or set UNBOUND_API_KEY)" },
+    "backend-url": { ...INSTALL_OPTIONS["backend-url"], description: "Where the admin key is traded for the device's" },
     app_name: { type: "string", valueHint: "name", description: "The application's name at the backend" },
     policy: { type: "string", valueHint: "file", description: "The admin's rules; with no key, they alone decide" },
     json,

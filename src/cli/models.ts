@@ -4,8 +4,9 @@ import { listModels } from "../harness/models.ts";
 import { jsonLine, paint, print } from "./output.ts";
 import { stoppable } from "./run-signals.ts";
 
+/** `unbound-agy models`: what can `run --model` take? */
 export const command = defineCommand({
-  meta: { name: "models", description: "List agy's models, and mark the one chosen in its settings" },
+  meta: { description: "List agy's models, and mark the one chosen in its settings" },
   args: { json: { type: "boolean", description: "Print them as a JSON array" } },
   async run({ args }) {
     const { models, chosen } = await stoppable(({ signal }) => listModels(signal));

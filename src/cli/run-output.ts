@@ -1,3 +1,4 @@
+import { fstatSync } from "node:fs";
 import { inert, visible } from "../core/text.ts";
 import type { Reporter, RunEvent } from "../harness/events.ts";
 import { jsonLine, paint, print } from "./output.ts";
@@ -22,8 +23,10 @@ function activityOf(event: RunEvent): string | undefined {
 export function consoleReporter(format: Format): Reporter {
   const { stdout, stderr } = process;
   const isWatched = stderr.isTTY === true;
+  // What goes down a pipe, as to `tee`, may come out on the same screen.
+  const sharesScreen = isWatched && !fstatSync(stdout.fd).isFile();
   let spinner: Timer | undefined;
-  let [isSpinning, isMidLine] = [false, false];
+  let [isSpinning, isMidLine, isRowTaken] = [false, false, false];
   let queued = "";
   let written = Promise.resolve();
 
@@ -32,7 +35,7 @@ export function consoleReporter(format: Format): Reporter {
     isSpinning = false;
   };
   const spin = () => {
-    if (isMidLine && stdout.isTTY) return;
+    if (isRowTaken) return;
     const seconds = Math.floor(performance.now() / 1_000);
     const frame = FRAMES.charAt((performance.now() / FRAME_MS) % FRAMES.length);
     stderr.write(
@@ -40,9 +43,12 @@ export function consoleReporter(format: Format): Reporter {
     );
     isSpinning = true;
   };
+  const busy = () => {
+    if (isWatched && process.env.TERM !== "dumb") spinner ??= setInterval(spin, FRAME_MS);
+  };
   const flush = () => {
     if (queued === "") return;
-    if (stdout.isTTY) clearSpinner();
+    if (sharesScreen) clearSpinner();
     [written, queued] = [print(queued), ""];
   };
   // Events come in bursts, and one write for each burst is far cheaper than one for each event.
@@ -51,13 +57,15 @@ export function consoleReporter(format: Format): Reporter {
     if (queued === "") queueMicrotask(flush);
     queued += text;
     isMidLine = !text.endsWith("\n");
+    isRowTaken = isMidLine && sharesScreen;
   };
   const endLine = () => out(isMidLine ? "\n" : "");
   const tell = (text: string) => {
     if (stdout.isTTY) endLine();
     flush();
     clearSpinner();
-    stderr.write(`${text}\n`);
+    stderr.write(`${isRowTaken ? "\n" : ""}${text}\n`);
+    isRowTaken = false;
   };
 
   return {
@@ -66,14 +74,16 @@ export function consoleReporter(format: Format): Reporter {
       if (format === "text" && event.type === "text") out(stdout.isTTY ? visible(event.text) : event.text);
       const activity = isWatched && activityOf(event);
       if (activity) tell(activity);
-      if (event.type === "start" && isWatched && process.env.TERM !== "dumb") spinner = setInterval(spin, FRAME_MS);
+      if (event.type === "start") busy();
       if (event.type !== "result") return;
       clearInterval(spinner);
+      spinner = undefined;
       const isStructured = format === "structured" && event.outcome === "done";
       if (format === "structured") out(isStructured ? jsonLine(event.structured_output) : "");
       endLine();
       tell(describeReceipt(event));
     },
+    busy,
     notice: (text) => tell(`${paint("yellow", "!", stderr)} ${inert(text)}`),
     signIn(url) {
       if (isWatched) tell(`agy asked for a sign-in at ${inert(url)}`);

@@ -2,6 +2,7 @@ import { formatDuration } from "../core/duration.ts";
 import { tilde } from "../core/paths.ts";
 import { counted, inert, shorten, visible } from "../core/text.ts";
 import type { DecisionEvent, ResultEvent } from "../harness/events.ts";
+import { figure } from "./format.ts";
 import { paint } from "./output.ts";
 
 const MAX_LISTED = 10;
@@ -13,7 +14,7 @@ export function describeCall({ tool, subject }: Pick<DecisionEvent, "tool" | "su
 
 /** A denied call on one line, with the first line of the reason. */
 export function describeDenial(denial: Omit<DecisionEvent, "type">): string {
-  return `${describeCall(denial)}: ${shorten(inert(denial.reason?.split("\n", 1)[0] ?? "denied"), 200)}`;
+  return `${describeCall(denial)}: ${shorten(inert(denial.reason?.split("\n", 1)[0] ?? "denied"), 300)}`;
 }
 
 function listed(label: string, items: string[], total: number): [string, string][] {
@@ -42,7 +43,7 @@ export function describeReceipt(receipt: ResultEvent): string {
     ["Policy", policyLine(receipt)],
     ...listed("Denied", denials, decisions.denied),
     ...listed("Wrote", files.map(tilde), files.length),
-    ["Used", tokens && `${counted(tokens.total, "token")} (${tokens.input} in, ${tokens.output} out)`],
+    ["Used", tokens && `${counted(tokens.total, "token")} (${figure(tokens.input)} in, ${figure(tokens.output)} out)`],
     ["agy", receipt.agy_version],
     ["Conversation", receipt.conversation],
     ["Session", receipt.session],

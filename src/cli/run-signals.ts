@@ -1,7 +1,7 @@
 import { codeOf, messageOf } from "../core/errors.ts";
 import { Ending } from "../harness/ending.ts";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 /** Runs `work` with a controller that a signal or a closed stdout aborts, since agy, being detached, hears neither. */
 export async function stoppable<T>(work: (stopper: AbortController) => Promise<T>): Promise<T> {

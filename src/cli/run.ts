@@ -6,8 +6,9 @@ import { consoleReporter } from "./run-output.ts";
 import { RUN_ARGS, requestOf, timeoutMs } from "./run-request.ts";
 import { stoppable } from "./run-signals.ts";
 
+/** `unbound-agy run`: drive agy unattended. */
 export const command = defineCommand({
-  meta: { name: "run", description: "Run agy unattended, with the policy on" },
+  meta: { description: "Run agy unattended, with the policy on" },
   args: RUN_ARGS,
   async run({ args, data }) {
     const reporter = consoleReporter(args.json ? "json" : args.schema ? "structured" : "text");

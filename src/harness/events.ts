@@ -70,6 +70,8 @@ export type RunEvent = StartEvent | { type: "text"; text: string } | ToolEvent |
 /** Where a run reports to. */
 export interface Reporter {
   event(event: RunEvent): void;
+  /** Work has begun. agy takes seconds to list its hooks, and no event comes before that. */
+  busy(): void;
   /** Something for a person to know now. */
   notice(text: string): void;
   /** The sign-in URL, which stays out of the events. */

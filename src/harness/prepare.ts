@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { type Agy, isAtLeast } from "../agy/cli-find.ts";
+import { gapsOf } from "../agy/cli-gaps.ts";
 import { missingFlag, type PrintOptions } from "../agy/cli-print.ts";
 import { attempt } from "../core/errors.ts";
 import { readText, writePrivate } from "../core/files.ts";
@@ -9,10 +10,14 @@ import { Ending } from "./ending.ts";
 import type { RunRequest } from "./events.ts";
 import type { RunFolders } from "./folders.ts";
 import { planHooks } from "./hook-plan.ts";
-import { confirmLoaded, tryHook } from "./hook-proof.ts";
+import { confirmLoaded, notInForce, tryHook } from "./hook-proof.ts";
 import { refuseUntrusted } from "./trust.ts";
 
-const FIRST_TO_SANDBOX = "1.0.6";
+/** Flags that agy took before it honoured them in print mode. */
+const UNHEEDED = [
+  { until: "1.0.6", what: "ignores --sandbox", isUsed: ({ skipPermissions }: PrintOptions) => !skipPermissions },
+  { until: "1.1.10", what: "may ignore --model", isUsed: ({ model }: PrintOptions) => model !== undefined },
+];
 
 /** How to start agy so that the policy is on. */
 export interface Prepared {
@@ -45,8 +50,12 @@ export async function prepare(
     const message = `agy ${agy.version ?? "of this version"} has no ${missing}.`;
     throw new Ending("usage", message, "Run `agy update`, or leave out the option that needs it.");
   }
-  if (!options.skipPermissions && agy.version && !isAtLeast(agy, FIRST_TO_SANDBOX)) {
-    warn(`agy ${agy.version} ignores --sandbox in print mode. Run \`agy update\`.`);
+  // Such an agy can't be caught in time: it need not list an added hook, and the plain driver shows no steps.
+  const fatal = gapsOf(agy).find((gap) => gap.isFatal?.());
+  if (fatal) throw notInForce(`agy ${agy.version} would run no hook`, `${fatal.what} Run \`agy update\`.`);
+  for (const { until, what, isUsed } of UNHEEDED) {
+    if (!isUsed(options) || !agy.version || isAtLeast(agy, until)) continue;
+    warn(`agy ${agy.version} ${what} in print mode. Run \`agy update\`.`);
   }
   warnings.forEach(warn);
 

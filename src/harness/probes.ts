@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import * as v from "valibot";
 import { type Agy, type Found, findAgy, INSTALL_AGY, probeAgy } from "../agy/cli-find.ts";
 import type { CaptureOptions } from "../agy/cli-process.ts";
@@ -14,6 +14,8 @@ export const PROBE_MS = 30_000;
 
 /** A version manager's shim stays the same file while the program behind it changes. */
 const MAX_AGE_MS = 24 * 3_600_000;
+
+const FILE = statePath("probes.json");
 
 const Cache = v.object({
   v: v.literal(1),
@@ -31,18 +33,22 @@ export async function remembered<T>(
   good: v.GenericSchema<T>,
   ask: () => Promise<T>,
 ): Promise<T> {
-  const file = statePath("probes.json");
   const stats = attempt(() => statSync(executable));
   const key = digest(executable, question, stats?.dev, stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs);
-  const known = Object.entries(readJson(Cache, file)?.answers ?? {});
+  const known = Object.entries(readJson(Cache, FILE)?.answers ?? {});
   const answers = Object.fromEntries(known.filter(([, { time }]) => Math.abs(Date.now() - time) < MAX_AGE_MS));
   const kept = answers[key]?.answer;
   if (v.is(good, kept)) return kept;
 
   const answer = await ask();
   answers[key] = { time: Date.now(), answer };
-  if (v.is(good, answer)) attempt(() => writePrivate(file, JSON.stringify({ v: 1, answers })));
+  if (v.is(good, answer)) attempt(() => writePrivate(FILE, JSON.stringify({ v: 1, answers })));
   return answer;
+}
+
+/** Has the next run ask afresh, in case what went wrong is that an answer no longer holds. */
+export function forgetAnswers(): void {
+  attempt(() => rmSync(FILE));
 }
 
 /** The agy to run. */

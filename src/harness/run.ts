@@ -11,7 +11,7 @@ import type { Prompt, Reporter, ResultEvent, RunRequest } from "./events.ts";
 import { attach, makeRunFolders } from "./folders.ts";
 import { judgeTurn } from "./judge-turn.ts";
 import { prepare } from "./prepare.ts";
-import { locateAgy } from "./probes.ts";
+import { forgetAnswers, locateAgy } from "./probes.ts";
 import { fold, withImages } from "./prompt.ts";
 import { recordReader } from "./record.ts";
 import { Session } from "./session.ts";
@@ -49,6 +49,7 @@ export class Run {
     if (connection) alsoRedact(connection.key);
     const thrown = await this.#converse(getRequest, prompts).then(() => undefined, endingOf);
     const ending = this.#watch.breach ?? thrown;
+    if (ending?.outcome === "failed") forgetAnswers();
     const unsent = this.#turns > 0 && connection && (await flushSpool(connection, FLUSH_MS));
     if (unsent) this.#warn(`${unsent}.`);
     if (ending?.details.signInUrl) this.reporter.signIn(ending.details.signInUrl);
@@ -73,6 +74,7 @@ export class Run {
     this.#name = request.session;
     let prompt = await nextPrompt();
     if (!prompt) throw new Ending("usage", "There is no prompt.", "Give one as an argument, or pipe it in.");
+    this.reporter.busy();
     const agy = await locateAgy(signal);
     this.#agy = agy;
 

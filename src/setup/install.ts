@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { DESTRUCTIVE_COMMAND } from "../agy/self-test.ts";
 import { isManaged, type Marker, readMarker } from "../core/marker.ts";
 import { paths, tilde } from "../core/paths.ts";
+import { serviceUrl } from "../core/url.ts";
 import { reportSetup } from "../gateway/backend.ts";
 import type { Connection } from "../gateway/connection.ts";
 import { networkFor } from "../gateway/network.ts";
@@ -68,6 +69,10 @@ function tell({ target, connection, notes }: Plan, say: Say): void {
   const network = target.network && describeNetwork(target.network);
   if (network) say.info(network);
   if (target.executable === paths.fleetExecutable) say.info("This device is managed: the admin's settings apply.");
+  const variable = process.env.UNBOUND_GATEWAY_URL;
+  if (connection && variable && serviceUrl(variable).url !== connection.url) {
+    say.warn(`UNBOUND_GATEWAY_URL is ignored: the gateway is ${connection.url}.`);
+  }
   if (connection) return;
   if (target.url) say.warn(`There is no key for ${target.url}, so it can check nothing. Ask your admin.`);
   else say.info("No key, so the built-in rules decide. To add a gateway, install again with --api-key-stdin.");

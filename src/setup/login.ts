@@ -17,7 +17,11 @@ function page(text: string, status = 200): Response {
 /** Opens an address in the user's browser, if there is one. */
 export function openBrowser(address: string): void {
   const opener = OPENERS[process.platform] ?? ["xdg-open"];
-  attempt(() => Bun.spawn([...opener, address], { stdio: ["ignore", "ignore", "ignore"], detached: true }).unref());
+  // Without `env`, a child gets the variables that this process started with, and so UNBOUND_API_KEY.
+  const { env } = process;
+  attempt(() =>
+    Bun.spawn([...opener, address], { env, stdio: ["ignore", "ignore", "ignore"], detached: true }).unref(),
+  );
 }
 
 /** Gets a key from the console at `consoleUrl` through the user's browser. `show` is given the address to visit. */

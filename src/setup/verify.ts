@@ -1,11 +1,13 @@
+import type { Failure } from "../core/verdict.ts";
 import { type Answer, learnFrom } from "../gateway/answer.ts";
 import type { Connection } from "../gateway/connection.ts";
 import { knownProtocol, type ProtocolName, rememberGateway } from "../gateway/memory.ts";
-import { checkKey, findProtocol } from "../gateway/probe.ts";
+import { checkKey, findProtocol, type KeyCheck } from "../gateway/probe.ts";
 import { refusal } from "./changes.ts";
 import type { Say } from "./say.ts";
 
 const PATIENCE_MS = 12_000;
+const NOT_A_GATEWAY: Failure = { cause: "bad-answer", detail: "what answers may not be a gateway" };
 
 /** What a probe showed. `protocol` is null if the gateway serves neither, and absent if it could not tell. */
 export interface Finding {
@@ -13,18 +15,27 @@ export interface Finding {
   answer?: Answer;
 }
 
+/** What the key check comes to beside the probe: a hook route can reject a key, and a sign-in page says 200 to any. */
+export function keyInDoubt({ failure: doubt }: KeyCheck, probeFailure: Failure | undefined): Failure | undefined {
+  const rejection = [doubt, probeFailure].find((one) => one?.cause === "key-rejected");
+  return rejection ?? doubt ?? (probeFailure?.cause === "bad-answer" ? NOT_A_GATEWAY : undefined);
+}
+
 /** Checks a key and finds the gateway's protocol, saying what was really shown. Refuses a rejected key. */
 export async function verify(connection: Connection, say: Say): Promise<Finding> {
   const { url } = connection;
-  const { key, status, failure: doubt } = await checkKey(connection, Date.now() + PATIENCE_MS);
-  if (key === "rejected") {
+  const checked = await checkKey(connection, Date.now() + PATIENCE_MS);
+  const isWorthProbing = checked.status !== undefined && checked.key !== "rejected";
+  const probed = isWorthProbing ? await findProtocol(connection, Date.now() + PATIENCE_MS) : undefined;
+  const doubt = keyInDoubt(checked, probed?.failure);
+  if (doubt?.cause === "key-rejected") {
     throw refusal(`The key can't be used with ${url}: ${doubt.detail}.`, "Check the key and the gateway's URL.");
   }
-  if (doubt) say.warn(`The key is not verified: ${doubt.detail}. Once ${url} answers, run \`unbound-agy doctor\`.`);
+  if (doubt) say.warn(`The key is not verified: ${doubt.detail}. \`unbound-agy doctor\` asks ${url} again.`);
   else say.success(`${url} accepted the key.`);
-  if (status === undefined) return {};
+  if (!probed) return {};
 
-  const { protocol, answer, failure } = await findProtocol(connection, Date.now() + PATIENCE_MS);
+  const { protocol, answer, failure } = probed;
   if (protocol) {
     say.success(`The gateway speaks the ${protocol} protocol.`);
     return { protocol, answer };

@@ -1,9 +1,7 @@
-import { expect, setDefaultTimeout, test } from "bun:test";
+import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { streamParser } from "../../src/agy/stream.ts";
 import { lineSplitter } from "../../src/agy/stream-lines.ts";
-
-setDefaultTimeout(60_000);
 
 const SEEDED = { seed: 7, numRuns: 500 };
 const anyText = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: fc.constantFrom(...'\\"u\n\x01a') }));

@@ -1,4 +1,4 @@
-import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { chmodSync, copyFileSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { binary } from "../support/binary.ts";
@@ -9,8 +9,6 @@ import { refuses, snapshot } from "../support/install.ts";
 import { execute } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { privateCa } from "../support/tls.ts";
-
-setDefaultTimeout(60_000);
 
 const MARKER = "etc/unbound/antigravity.policy.json";
 const EXECUTABLE = "opt/unbound/antigravity/unbound-agy";
@@ -252,6 +250,39 @@ describe.skipIf(!canPretend)("a fleet (needs root on Linux)", () => {
     ]);
     await expectUntouched(device, ["uninstall"], { code: 0, device: { status: "unchanged" } });
     await expectUntouched(device, ["status"], { code: 1, device: { status: "missing" } });
+  });
+
+  test("uninstall says where the device's key stays", async () => {
+    const [device, gateway] = [scratchDevice("ann", "bob"), await startGateway()];
+    device.write(configFile("ann"), { api_key: "her-own" });
+    device.handOver("ann");
+    await mdm(device, enrolWith(gateway));
+    const { details } = await mdm(device, ["uninstall"]);
+    expect(details).toEqual({ ann: expect.stringContaining("device's key stays"), bob: undefined });
+    expect([device.json(configFile("ann")).api_key, device.json(configFile("bob"))]).toEqual([KEY, {}]);
+  });
+
+  test("run's read-only holds through the fleet's hook, registered or not", async () => {
+    const { device } = await enrolled("ann");
+    const call = {
+      conversationId: "c",
+      stepIdx: 1,
+      toolCall: { name: "run_command", args: { CommandLine: "touch a" } },
+    };
+    // Answers with what the first PreToolUse command that it finds says of a write.
+    const agy = `#!/bin/sh
+      [ "$1" != --help ] || { printf '  --%s\\n' sandbox add-dir print-timeout; exit; }
+      for folder; do [ ! -f "$folder/.agents/hooks.json" ] || file=$folder/.agents/hooks.json; done
+      hook=$(grep -o '/usr/bin/env [^"]* hook pre ' "\${file:-$HOME/.gemini/config/hooks.json}")
+      echo "$hook"; echo '${JSON.stringify(call)}' | sh -c "$hook"`;
+    chmodSync(device.write("opt/agy", agy), 0o755);
+    copyFileSync(await binary(), join(device.dir, "opt/own-copy"));
+    const argv = ["/opt/own-copy", "run", "hi", "--permissions", "read-only", "--cwd", "/home/ann"];
+    for (const _ of ["registered", "removed"]) {
+      const { stdout } = await device.as("ann", argv, { env: { AGY_EXECUTABLE: "/opt/agy" } });
+      expect(stdout).toMatch(new RegExp(`/${EXECUTABLE}.*"deny".*run.read-only`, "s"));
+      rmSync(join(device.dir, hooksFile("ann")), { force: true });
+    }
   });
 
   test("a dry run, and each refusal, changes nothing", async () => {

@@ -1,4 +1,4 @@
-import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { chmodSync, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { isRunning } from "../../src/core/lock.ts";
@@ -12,8 +12,6 @@ import { outcomeOf, refuses, snapshot, succeeds, withKey } from "../support/inst
 import { until } from "../support/process.ts";
 import { startProxy } from "../support/proxy.ts";
 import { PROXIED_HOST, privateCa } from "../support/tls.ts";
-
-setDefaultTimeout(60_000);
 
 const isPosix = process.platform !== "win32";
 const NEW_KEY = "second-key-83be01c5";
@@ -43,6 +41,38 @@ describe("the key", () => {
     expect(await refuses(home, ["install", "--api-key", NEW_KEY])).toContain("403");
   });
 
+  test("that only the hook route rejects leaves the old one", async () => {
+    const [home, gateway] = [scratchHome(), await startGateway({ protocols: ["antigravity"] })];
+    gateway.fault(faults.status(404), { route: "models" });
+    home.connect(gateway.url);
+    expect(await refuses(home, ["install", "--api-key", "wrong"])).toContain("rejected");
+  });
+
+  test("is not called accepted by a page that says 200 to everything", async () => {
+    const [home, gateway] = [scratchHome(), await startGateway()];
+    gateway.fault(faults.html);
+    const output = await succeeds(home, withKey(gateway));
+    expect(output).toContain("not verified");
+    expect(output).not.toContain("accepted");
+  });
+
+  test.skipIf(!isPosix).each([
+    ["erased and retyped", `wrong\x15${KEY}x\x7f\r`, 0],
+    ["cancelled", `${KEY}\x03`, 130],
+  ])("can be typed unseen, and %s", async (_, keys, code) => {
+    const [home, gateway] = [scratchHome(), await startGateway()];
+    let screen = "";
+    const child = Bun.spawn([await binary(), "install", "--api-key-stdin", "--gateway-url", gateway.url], {
+      env: home.env,
+      terminal: { data: (_, bytes) => (screen += Buffer.from(bytes)) },
+    });
+    onCleanup(() => child.terminal.close());
+    await until(() => screen.includes("API key:"));
+    child.terminal.write(keys);
+    expect([await child.exited, home.exists(home.paths.config)]).toEqual([code, code === 0]);
+    expect(screen).not.toContain(KEY);
+  });
+
   test("that can't be verified is installed, with the reason", async () => {
     const [home, gateway] = [scratchHome(), await startGateway()];
     gateway.stop();
@@ -66,6 +96,7 @@ describe("the key", () => {
     expect(await refuses(home, ["install", "--backend-url", other.url])).toContain("key");
     const output = await succeeds(home, ["install", "--api-key", NEW_KEY], { env: { UNBOUND_GATEWAY_URL: other.url } });
     expect(output).toContain("other Unbound tools");
+    expect(output).toContain("UNBOUND_GATEWAY_URL is ignored");
     expect(home.json(home.paths.config)).toEqual({ api_key: NEW_KEY, gateway_url: gateway.url });
     expect(other.requests).toEqual([]);
   });

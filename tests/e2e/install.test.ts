@@ -1,4 +1,4 @@
-import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import {
   chmodSync,
   chownSync,
@@ -18,8 +18,6 @@ import { canPretend } from "../support/device.ts";
 import { scratchHome } from "../support/home.ts";
 import { outcomeOf, refuses, snapshot, succeeds } from "../support/install.ts";
 import { execute, until } from "../support/process.ts";
-
-setDefaultTimeout(60_000);
 
 const isPosix = process.platform !== "win32";
 const isRoot = process.getuid?.() === 0;

@@ -107,6 +107,7 @@ describe("choosing entries", () => {
   test.each([
     ["--since 2", "--since needs a span"],
     ["--since 2027-13-01", "--since needs a span"],
+    ["--since 2027-02-31", "--since needs a span"],
     ["--limit many", "--limit needs a whole number"],
     ["--decision maybe", "allow, ask, deny"],
     ["--summary --follow", "can't be used with --follow"],

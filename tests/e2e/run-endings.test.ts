@@ -1,4 +1,4 @@
-import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellQuote } from "../../src/core/text.ts";
@@ -7,8 +7,6 @@ import { FOREVER, GENERATIONS, harness, isAlive, NO_STAND_IN, say, shell } from 
 import { binary } from "../support/binary.ts";
 import { startGateway } from "../support/gateway.ts";
 import { execute, until } from "../support/process.ts";
-
-setDefaultTimeout(60_000);
 
 const QUOTA = "error: Individual quota reached. Resets in 2h30m0s.";
 const failure = (error, rest) => ({ result: { status: "ERROR", error, ...rest } });

@@ -1,4 +1,4 @@
-import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { MODERN, PLAIN } from "../support/agy-cli.ts";
@@ -7,8 +7,6 @@ import { binary } from "../support/binary.ts";
 import { ASK_REASON, startGateway } from "../support/gateway.ts";
 import { KEY } from "../support/home.ts";
 import { until } from "../support/process.ts";
-
-setDefaultTimeout(60_000);
 
 const WORK = [shell("ls"), { tool: "list_dir", args: { DirectoryPath: "." } }, shell("rm -rf ~"), say("Done.")];
 const THEIRS = { type: "command", command: "true" };
@@ -178,6 +176,17 @@ describe.skipIf(NO_STAND_IN)("exit 8", () => {
 
 test.skipIf(NO_STAND_IN)("with no listing and no call, the receipt claims no proof", async () => {
   expect((await harness({ hooks: "none" }).run()).result).toMatchObject({ exit_code: 0, policy: "unproven" });
+});
+
+test.skipIf(NO_STAND_IN)("an agy that is known to load no hooks with this sign-in gets no prompt", async () => {
+  const env = { AGY_ADC_AUTH: "true" };
+  const { agy, run } = harness({ version: "1.4.6" });
+  expect((await run(["hi"], { env })).result).toMatchObject({
+    exit_code: 8,
+    next_step: expect.stringContaining("ADC"),
+  });
+  expect(agy.turns()).toEqual([]);
+  expect((await harness({ version: "1.4.7" }).run(["hi"], { env })).code).toBe(0);
 });
 
 describe.skipIf(NO_STAND_IN)("other people's hooks", () => {

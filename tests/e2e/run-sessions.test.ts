@@ -1,11 +1,9 @@
-import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { MODERN, PLAIN } from "../support/agy-cli.ts";
 import { FOREVER, GENERATIONS, harness, isAlive, NO_STAND_IN, say, shell, valuesOf } from "../support/agy-cli-run.ts";
 import { until } from "../support/process.ts";
-
-setDefaultTimeout(60_000);
 
 const TURNS = [[say("Answer one.")], [shell("ls"), say("Answer two.")], [say("Answer three.")]];
 const line = (prompt) => `${JSON.stringify({ prompt })}\n`;

@@ -1,4 +1,4 @@
-import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { appendFileSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { MODERN, PLAIN, standInAgy } from "../support/agy-cli.ts";
@@ -6,8 +6,6 @@ import { GENERATIONS, harness, NO_STAND_IN, say, shell, valuesOf } from "../supp
 import { binary } from "../support/binary.ts";
 import { scratchHome } from "../support/home.ts";
 import { execute } from "../support/process.ts";
-
-setDefaultTimeout(60_000);
 
 describe.skipIf(NO_STAND_IN).each([...GENERATIONS, "1.1.10"])("a turn on agy %s", (version) => {
   test("the answer goes to stdout and the receipt to stderr", async () => {
@@ -180,6 +178,18 @@ describe.skipIf(NO_STAND_IN)("finding agy", () => {
     home.write(join(home.paths.state, "probes.json"), "{");
     expect(await probesAfterRun()).toBe(3);
   });
+
+  test("a shim that now starts another agy is asked again after one failure", async () => {
+    const { agy, run } = harness({ steps: [{ exit: 2 }] });
+    expect((await run()).result).toMatchObject({ outcome: "failed", driver: "stream" });
+    agy.play({ version: PLAIN });
+    expect((await run()).result).toMatchObject({ outcome: "done", driver: "plain" });
+  });
+
+  test("an agy that may ignore --model gets a warning", async () => {
+    const { result } = await harness({ version: PLAIN }).run(["hi", "--model", "m"]);
+    expect(result.warnings).toContainEqual(expect.stringContaining("may ignore --model"));
+  });
 });
 
 describe.skipIf(NO_STAND_IN)("models", () => {
@@ -214,11 +224,11 @@ describe.skipIf(NO_STAND_IN)("models", () => {
 });
 
 describe.skipIf(NO_STAND_IN)("on a terminal", () => {
-  async function onTerminal({ home }) {
+  async function onTerminal({ home }, line = '"$0" run hi') {
     let screen = "";
     const closed = Promise.withResolvers();
     const terminal = { data: (_, bytes) => (screen += Buffer.from(bytes)), exit: closed.resolve };
-    const child = Bun.spawn([await binary(), "run", "hi"], { cwd: home.workspace, env: home.env, terminal });
+    const child = Bun.spawn(["sh", "-c", line, await binary()], { cwd: home.workspace, env: home.env, terminal });
     await Promise.all([child.exited, closed.promise]);
     child.terminal.close();
     return screen;
@@ -230,6 +240,17 @@ describe.skipIf(NO_STAND_IN)("on a terminal", () => {
     expect(screen).toContain("run_command echo '\\x1b]0;title\\x07'");
     expect(Bun.stripANSI(screen)).toMatch(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] 0:\d\d/);
     expect(screen).toContain("Plain [2Jtext");
+  });
+
+  test("the spinner never erases an answer that reaches the screen through a pipe", async () => {
+    const steps = [say("First half,"), { sleep: 1_000 }, say(" second half"), shell("ls"), { sleep: 500 }];
+    const screen = await onTerminal(harness({ steps }), '"$0" run hi | cat');
+    expect(screen).toContain("First half, second half");
+  });
+
+  test("the spinner runs while agy is slow to list its hooks", async () => {
+    const screen = await onTerminal(harness({ listing: "hangs" }), '"$0" run hi --timeout 2s');
+    expect(Bun.stripANSI(screen)).toMatch(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] 0:\d\d/);
   });
 
   test.each(GENERATIONS)("agy %s's sign-in URL is shown", async (version) => {

@@ -1,38 +1,11 @@
-import { type Agy, INSTALL_AGY, isAtLeast } from "../../agy/cli-find.ts";
+import { INSTALL_AGY } from "../../agy/cli-find.ts";
+import { gapsOf } from "../../agy/cli-gaps.ts";
 import { listHooks, listsCommand } from "../../agy/cli-hooks.ts";
 import { GROUP, isOurCommand } from "../../agy/hook-group.ts";
 import { paths, tilde } from "../../core/paths.ts";
 import { type Check, fail, ok, skip, warn } from "./check.ts";
 
 const UPDATE_AGY = `Update agy: \`${INSTALL_AGY}\`.`;
-
-/** Something that some versions of agy get wrong: those from `from`, and before `until`. */
-interface Gap {
-  from?: string;
-  until?: string;
-  what: string;
-  /** Whether, as things stand, it keeps every hook from running. */
-  isFatal?(): boolean;
-}
-
-const GAPS: Gap[] = [
-  { until: "1.0.9", what: "Some set-ups never run hooks." },
-  { until: "1.1.2", what: "An ask may run without a prompt." },
-  { until: "1.1.10", what: "Prompt checks and turn logs are not reliable." },
-  { until: "1.2.4", what: "A token budget can drop hooks.json without a word." },
-  {
-    until: "1.4.7",
-    what: "Hooks don't load with ADC sign-in (AGY_ADC_AUTH).",
-    isFatal: () => process.env.AGY_ADC_AUTH === "true",
-  },
-  { until: "1.4.11", what: "A prompt that the gateway denies is not stopped." },
-  { from: "1.1.22", until: "1.5.5", what: "Hooks may not load with GEMINI_API_KEY sign-in." },
-  { from: "1.5.0", what: "Tool calls made from /btw may not reach hooks." },
-];
-
-function gapsOf(agy: Agy): Gap[] {
-  return GAPS.filter(({ from = "0.0.0", until }) => isAtLeast(agy, from) && !(until && isAtLeast(agy, until)));
-}
 
 /** Is agy there, and what does its version get wrong? */
 export const agyCheck: Check = {

@@ -3,6 +3,7 @@ import { isManaged } from "../../core/marker.ts";
 import type { Cause, Failure } from "../../core/verdict.ts";
 import { failureAction } from "../../gateway/memory.ts";
 import { pausedFor } from "../../gateway/pause.ts";
+import { keyInDoubt } from "../verify.ts";
 import { type Check, fail, info, ok, type Result, sentence, skip, warn } from "./check.ts";
 import type { Exam, Probe } from "./exam.ts";
 import { keyFix } from "./settings.ts";
@@ -61,14 +62,11 @@ export const keyCheck: Check = {
   title: "Key",
   needs: ["gateway"],
   run: ofProbe(({ key, decision: { failure } }, exam) => {
-    const rejection = [key.failure, failure].find((one) => one?.cause === "key-rejected");
-    if (rejection) {
-      return fail(rejection.cause, sentence(rejection.detail), keyFix(exam.access()));
-    }
-    // A sign-in page says 200 to any key.
-    if (key.key === "valid" && failure?.cause !== "bad-answer") return ok("The gateway accepts the key.");
-    if (failure || !key.failure) return info("Not verified, for want of a working protocol.");
-    const summary = `Not verified: ${key.failure.detail}. A gateway can allow everything for a wrong key.`;
+    const doubt = keyInDoubt(key, failure);
+    if (!doubt) return ok("The gateway accepts the key.");
+    if (doubt.cause === "key-rejected") return fail(doubt.cause, sentence(doubt.detail), keyFix(exam.access()));
+    if (failure) return info("Not verified, for want of a working protocol.");
+    const summary = `Not verified: ${doubt.detail}. A gateway can allow everything for a wrong key.`;
     return warn("key-unverified", summary, "Ask whoever runs the gateway whether it sees this device's calls.");
   }),
 };

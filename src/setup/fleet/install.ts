@@ -38,7 +38,8 @@ export async function fleetInstall(request: FleetRequest, say: Say): Promise<Fle
   const { marker } = readMarker();
   const destination = chooseDestination(request, marker);
   if (!destination && !policyFile && !marker.managed) {
-    const next = "Nothing was changed. Give --api-key-stdin, or --policy for local rules only.";
+    const next =
+      "Nothing was changed. Give the key with --api-key-stdin or UNBOUND_API_KEY, or give --policy for local rules only.";
     throw new UserError("`mdm install` needs the admin key or a policy file.", next, USAGE);
   }
   const earlier = { proxy: marker.proxy, caFiles: marker.ca_file ? [marker.ca_file] : [] };

@@ -21,7 +21,7 @@ import { removeInstall } from "../uninstall.ts";
 export type Job =
   | { task: "install"; target: Target; dryRun: boolean }
   | { task: "status"; target: Target }
-  | { task: "uninstall"; dryRun: boolean };
+  | { task: "uninstall"; keyDigest: string | undefined; dryRun: boolean };
 
 /** What the process answers. It ran as the user, so root checks its shape. */
 export const OutcomeSchema = v.object({
@@ -81,12 +81,15 @@ function withdrawingKey(): Change[] {
   return planConfig(Object.fromEntries(added.names.map((name) => [name, null])));
 }
 
-async function uninstall(dryRun: boolean): Promise<Outcome> {
+async function uninstall(keyDigest: string | undefined, dryRun: boolean): Promise<Outcome> {
   const commands = ourCommands();
   if (commands.length > 0 && !commands.some((command) => command.includes(shellQuote(paths.fleetExecutable)))) {
     return { status: "unchanged", detail: "The hooks are this user's own install." };
   }
   const warnings: string[] = [];
+  if (digest(readConfig().config.api_key) === keyDigest && withdrawingKey().length === 0) {
+    warnings.push(`The device's key stays in ${tilde(paths.config)}, where other Unbound tools may rely on it.`);
+  }
   const removed = await removeInstall({ purge: false, dryRun, also: withdrawingKey }, collecting(warnings));
   return { status: removed ? "removed" : "unchanged", detail: joined(warnings) };
 }
@@ -97,7 +100,7 @@ export async function doJob(job: Job, canLogIn: boolean): Promise<Outcome> {
     const home = statSync(paths.home, { throwIfNoEntry: false });
     if (!home?.isDirectory() || (!canLogIn && home.uid !== process.geteuid?.())) return { status: "skipped" };
     if (job.task === "install") return await install(job.target, job.dryRun);
-    return job.task === "status" ? status(job.target) : await uninstall(job.dryRun);
+    return job.task === "status" ? status(job.target) : await uninstall(job.keyDigest, job.dryRun);
   } catch (error) {
     return { status: "failed", detail: messageOf(error) };
   }

@@ -1,4 +1,4 @@
-import { inert } from "../core/text.ts";
+import { counted, inert } from "../core/text.ts";
 import type { Decision } from "../core/verdict.ts";
 import type { Style } from "./output.ts";
 
@@ -30,7 +30,28 @@ export function localTime(time: string): string {
   return shifted.toJSON()?.slice(0, 19).replace("T", " ") ?? "";
 }
 
+/** A count with commas: `2,500`. */
+export function figure(count: number): string {
+  return counted(count, "").split(" ")[0] ?? "";
+}
+
 /** A latency to a tenth of a millisecond while that matters: `7.4 ms`, `133 ms`, `12.0 s`. */
 export function latency(ms: number): string {
   return ms >= 999.5 ? `${(ms / 1_000).toFixed(ms < 99_950 ? 1 : 0)} s` : `${ms.toFixed(ms < 9.95 ? 1 : 0)} ms`;
+}
+
+/** Text in lines of at most `width` cells. Text in backticks stays on one line where it fits, ready to be copied. */
+export function wrap(text: string, width: number | undefined): string[] {
+  if (width === undefined) return [text];
+  // `inert` has left no NUL in the text, so one can stand for a space that must not break.
+  const words = text
+    .replace(/`[^`]*`/g, (code) => (code.length < width ? code.replaceAll(" ", "\0") : code))
+    .split(" ");
+  const lines: string[] = [];
+  for (const word of words.map((one) => one.replaceAll("\0", " "))) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length > 0 && Bun.stringWidth(longer) <= width) lines[lines.length - 1] = longer;
+    else lines.push(...Bun.wrapAnsi(word, width, { hard: true }).split("\n"));
+  }
+  return lines;
 }
