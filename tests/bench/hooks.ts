@@ -39,7 +39,10 @@ export async function run(rounds = 100) {
     const turn = (extra) => home.payload(null, null, { lastUserInput: "run the tests", transcriptPath, ...extra });
     await add("prompt, a later model call", home, ["prompt"], { stdin: turn({ invocationNum: 3 }), targets: noWait });
     const waits = protocol === "pretool";
-    await add("prompt, a new one", home, ["prompt"], { stdin: turn(), targets: waits ? [small] : noWait });
+    // A prompt at the same step would be known to have passed, and cost no request.
+    const stdin = turn({ initialNumSteps: 0 });
+    const before = () => stdin.initialNumSteps++;
+    await add("prompt, a new one", home, ["prompt"], { stdin, before, targets: waits ? [small] : noWait });
     await add("stop, a 120 kB transcript", home, ["stop"], { stdin: turn(), targets: noWait });
   }
   await race(cases, rounds);

@@ -1,5 +1,5 @@
 // A home whose hooks are registered and connected to a stand-in gateway, without running `install`.
-import { readdirSync, readFileSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { HOOKS, hookGroup } from "../../src/agy/hook-group.ts";
 import { attempt } from "../../src/core/errors.ts";
@@ -52,8 +52,6 @@ export async function hookedHome({ name, executable } = {}) {
       const pid = await home.relay();
       process.kill(pid, "SIGKILL");
       await until(() => hasEnded(pid));
-      // Until init reaps it, a zombie's lock looks live, for up to 15 s. That time is skipped.
-      attempt(() => utimesSync(join(state, "relay.lock", String(pid)), 0, 0));
     },
   });
 }
