@@ -5,7 +5,7 @@ import { counted, inert } from "../core/text.ts";
 import type { Status } from "../setup/doctor/check.ts";
 import { type Progress, type Report, reportOn, runChecks } from "../setup/doctor/doctor.ts";
 import { pad, terminalWidth, wrap } from "./format.ts";
-import { jsonLine, paint, print, type Style } from "./output.ts";
+import { jsonLine, paint, print, type Style, write } from "./output.ts";
 
 /** Marks the process that does the checking, for the one that reports. */
 const EXAMINER_VARIABLE = "UNBOUND_AGY_EXAMINER";
@@ -31,8 +31,7 @@ async function examine(): Promise<Report> {
 
 async function actAsExaminer(): Promise<never> {
   // After a Ctrl-C nobody is reading, but what the checks started must still be ended.
-  process.stdout.on("error", () => {});
-  await runChecks((progress) => print(jsonLine(progress)));
+  await runChecks((progress) => write(jsonLine(progress)));
   attempt(() => process.kill(-process.pid, "SIGKILL"));
   process.exit(0);
 }

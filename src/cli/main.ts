@@ -1,6 +1,6 @@
 import { type ArgsDef, type CommandDef, runCommand } from "citty";
 import { VERSION } from "../core/build.ts";
-import { codeOf, messageOf, USAGE, UserError } from "../core/errors.ts";
+import { messageOf, USAGE, UserError } from "../core/errors.ts";
 import { checkArguments } from "./arguments.ts";
 import { helpText, listedCommands, type SubCommands } from "./help.ts";
 import { consola, print } from "./output.ts";
@@ -39,10 +39,8 @@ async function dispatch(name: string, command: CommandDef, words: string[]): Pro
 
 /** Runs a person's command. A command sets `process.exitCode`, or throws a UserError, which is caught here alone. */
 export async function runCli(words: string[]): Promise<void> {
-  // A reader that has seen enough, such as `head`, is no error. A command with work to finish adds its own listener.
-  process.stdout.on("error", (error) => {
-    if (codeOf(error) === "EPIPE" && process.stdout.listenerCount("error") === 1) process.exit();
-  });
+  // An install must not stop halfway because nobody reads its messages. `print` hears of its own failures.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   try {
     if (words[0] === "--version" || words[0] === "-v") await print(`${VERSION}\n`);
     else await dispatch("unbound-agy", root, words);

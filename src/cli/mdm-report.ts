@@ -3,7 +3,7 @@ import { counted } from "../core/text.ts";
 import type { Outcome } from "../setup/fleet/job.ts";
 import { type FleetReport, isBad } from "../setup/fleet/report.ts";
 import { collecting, type Say } from "../setup/say.ts";
-import { consola, jsonLine, print } from "./output.ts";
+import { consola, jsonLine, print, write } from "./output.ts";
 
 function show({ device, users }: FleetReport, dryRun: boolean): void {
   const line = (name: string, outcome: Outcome) => {
@@ -26,11 +26,11 @@ export async function reportFleet(
   const warnings: string[] = [];
   try {
     const report = await work(json ? collecting(warnings) : consola, dryRun);
+    process.exitCode = report.ok ? 0 : 1;
     if (json) await print(jsonLine({ ...report, dry_run: dryRun, warnings }));
     else show(report, dryRun);
-    if (!report.ok) process.exitCode = 1;
   } catch (error) {
-    if (json) await print(jsonLine({ ok: false, error: messageOf(error), warnings }));
+    if (json) await write(jsonLine({ ok: false, error: messageOf(error), warnings }));
     throw error;
   }
 }

@@ -1,4 +1,5 @@
 import { createConsola, type LogObject } from "consola/core";
+import { codeOf, messageOf, UserError } from "../core/errors.ts";
 import { visible } from "../core/text.ts";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
@@ -33,9 +34,16 @@ function report({ type, args }: LogObject): void {
 /** Messages for a person, stripped of control characters. `error` and `debug` go to stderr, the rest to stdout. */
 export const consola = createConsola({ level: 3, throttle: 0, reporters: [{ log: report }] });
 
-/** Writes to stdout as it is, and waits while a slow reader catches up. */
-export function print(text: string): Promise<void> {
-  return new Promise((resolve) => process.stdout.write(text, () => resolve()));
+/** Writes to stdout as it is, and waits while a slow reader catches up. For a command that must go on regardless. */
+export function write(text: string): Promise<unknown> {
+  return new Promise((resolve) => process.stdout.write(text, resolve));
+}
+
+/** Writes a command's result. A reader that has seen enough, such as `head`, ends the command and is no error. */
+export async function print(text: string): Promise<void> {
+  const error = await write(text);
+  if (codeOf(error) === "EPIPE") process.exit();
+  if (error) throw new UserError(`stdout can't be written to: ${messageOf(error)}.`);
 }
 
 /** A value as one line of JSON, with the controls that JSON leaves raw escaped too, so that it is safe to `cat`. */

@@ -1,7 +1,7 @@
 import { fstatSync } from "node:fs";
 import { inert, visible } from "../core/text.ts";
 import type { Reporter, RunEvent } from "../harness/events.ts";
-import { jsonLine, paint, print } from "./output.ts";
+import { jsonLine, paint, write } from "./output.ts";
 import { describeCall, describeDenial, describeReceipt } from "./run-receipt.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -28,7 +28,7 @@ export function consoleReporter(format: Format): Reporter {
   let spinner: Timer | undefined;
   let [isSpinning, isMidLine, isRowTaken] = [false, false, false];
   let queued = "";
-  let written = Promise.resolve();
+  let written: Promise<unknown> = Promise.resolve();
 
   const clearSpinner = () => {
     if (isSpinning) stderr.write("\r\x1b[K");
@@ -49,7 +49,7 @@ export function consoleReporter(format: Format): Reporter {
   const flush = () => {
     if (queued === "") return;
     if (sharesScreen) clearSpinner();
-    [written, queued] = [print(queued), ""];
+    [written, queued] = [write(queued), ""];
   };
   // Events come in bursts, and one write for each burst is far cheaper than one for each event.
   const out = (text: string) => {
@@ -59,7 +59,12 @@ export function consoleReporter(format: Format): Reporter {
     isMidLine = !text.endsWith("\n");
     isRowTaken = isMidLine && sharesScreen;
   };
-  const endLine = () => out(isMidLine ? "\n" : "");
+  const endLine = () => {
+    // A line break that goes down a pipe may reach the screen after what is told next.
+    const staysTaken = isRowTaken && !stdout.isTTY;
+    out(isMidLine ? "\n" : "");
+    isRowTaken = staysTaken;
+  };
   const tell = (text: string) => {
     if (stdout.isTTY) endLine();
     flush();

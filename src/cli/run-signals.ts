@@ -12,7 +12,6 @@ export async function stoppable<T>(work: (stopper: AbortController) => Promise<T
     const outcome = codeOf(error) === "EPIPE" ? "interrupted" : "failed";
     stopper.abort(new Ending(outcome, `stdout can't be written to: ${messageOf(error)}.`));
   });
-  process.stderr.on("error", () => {});
   try {
     return await work(stopper);
   } finally {

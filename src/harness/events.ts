@@ -77,7 +77,7 @@ export interface Reporter {
   /** The sign-in URL, which stays out of the events. */
   signIn(url: string): void;
   /** Settles when the reader has caught up, so that a slow one holds agy back and memory stays flat. */
-  drained(): Promise<void>;
+  drained(): Promise<unknown>;
 }
 
 /** One turn to run. `last` is set when no other can follow. */

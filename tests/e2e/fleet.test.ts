@@ -285,6 +285,15 @@ describe.skipIf(!canPretend)("a fleet (needs root on Linux)", () => {
     }
   });
 
+  test("users are reached where /tmp runs no programs", async () => {
+    const device = scratchDevice("ann");
+    copyFileSync(await binary(), join(device.dir, "opt/own-copy"));
+    const script = "mount -n -t tmpfs -o noexec none /tmp && cd / && /opt/own-copy mdm status --json";
+    const { stdout } = await device.inside(["sh", "-c", script]);
+    expect(JSON.parse(stdout).users).toMatchObject([{ name: "ann", status: "missing" }]);
+    expect(readdirSync(join(device.dir, "opt"))).toEqual(["own-copy"]);
+  });
+
   test("a dry run, and each refusal, changes nothing", async () => {
     const [device, gateway, elsewhere] = [scratchDevice("ann"), await startGateway(), await startGateway()];
     const args = enrolWith(gateway);

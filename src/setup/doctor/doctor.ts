@@ -56,7 +56,7 @@ function resultOfThrow(error: unknown): Result {
 }
 
 /** Runs all checks at once, each as soon as those that it needs have passed. It changes nothing. */
-export async function runChecks(tell: (progress: Progress) => Promise<void>): Promise<void> {
+export async function runChecks(tell: (progress: Progress) => Promise<unknown>): Promise<void> {
   const exam = beginExam();
   const outcomes = new Map<string, Promise<Result>>();
   const outcomeOf = (id: string) => outcomes.getOrInsertComputed(id, () => settle(checkNamed(id)));

@@ -1,4 +1,4 @@
-import { chmodSync, chownSync, mkdirSync, statSync } from "node:fs";
+import { chmodSync, chownSync, existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { selfAndAncestors } from "../../agy/hook-folders.ts";
@@ -64,6 +64,13 @@ export function unsoundFolders(): string[] {
     const writers = stats.mode & 0o1000 ? 0 : stats.gid === 0 ? 0o002 : 0o022;
     return stats.uid !== 0 || (stats.mode & writers) !== 0 || (stats.mode & 0o001) === 0;
   });
+}
+
+/** The nearest folder to the fleet's executable that exists and is sound. Unlike /tmp, it must let programs run. */
+export function nearestSoundFolder(): string {
+  const unsound = unsoundFolders();
+  const isSound = (folder: string) => !selfAndAncestors(folder).some((path) => unsound.includes(path));
+  return selfAndAncestors(FLEET_FOLDER).find((folder) => existsSync(folder) && isSound(folder)) ?? "/";
 }
 
 /** Refuses if a folder that is not ours to repair would let users replace the fleet's files, or hide them. */
