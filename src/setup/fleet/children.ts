@@ -1,6 +1,7 @@
 import { chmodSync, copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { outputOf } from "../../agy/cli-process.ts";
 import { messageOf } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
 import { paths } from "../../core/paths.ts";
@@ -33,7 +34,7 @@ async function runAs({ uid, gid, home, shell }: User, executable: string, job: J
     maxBuffer: MAX_OUTPUT_BYTES,
     killSignal: "SIGKILL",
   });
-  // A process stuck on a dead network home may outlive its kill, so the deadline does not wait for it.
+  // A process stuck on a dead network home may outlive its kill, so the deadline waits neither for it nor its pipe.
   const late = Promise.withResolvers<never>();
   const timer = setTimeout(() => {
     child.kill("SIGKILL");
@@ -41,8 +42,10 @@ async function runAs({ uid, gid, home, shell }: User, executable: string, job: J
     late.reject(new Error(`it did not end within ${DEADLINE_S} s`));
   }, DEADLINE_S * 1000);
   try {
-    const [text] = await Promise.race([Promise.all([child.stdout.text(), child.exited]), late.promise]);
-    const outcome = parseJson(OutcomeSchema, text);
+    const gone = Promise.race([child.exited, late.promise]);
+    const output = outputOf(child.stdout, Promise.allSettled([gone]));
+    const [pieces] = await Promise.all([Array.fromAsync(output), gone]);
+    const outcome = parseJson(OutcomeSchema, pieces.join(""));
     if (!outcome) throw new Error(`it ended with ${child.signalCode ?? `exit ${child.exitCode}`} and no answer`);
     return outcome;
   } finally {
