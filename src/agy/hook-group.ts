@@ -26,8 +26,11 @@ export const TOOL_EVENTS: readonly string[] = ["PreToolUse", "PostToolUse"];
  * failing hook blocks every tool, and it blanks the two variables that would make Bun run something else.
  */
 export function hookCommand(executable: string, hook: HookName, folder: string, platform = process.platform): string {
-  if (platform !== "win32")
-    return `/usr/bin/env BUN_OPTIONS= BUN_BE_BUN= ${shellQuote(executable)} hook ${hook} || true`;
+  if (platform !== "win32") {
+    // env would take a path with "=" in it for one more variable, so another program has to come between.
+    const program = `${executable.includes("=") ? "nice -n 0 " : ""}${shellQuote(executable)}`;
+    return `/usr/bin/env BUN_OPTIONS= BUN_BE_BUN= ${program} hook ${hook} || true`;
+  }
   // Any double quote breaks the command before agy 1.5.8; a relative path keeps a home's spaces out of it.
   const path = win32.relative(folder, executable);
   return `(if exist ${path} (set BUN_OPTIONS=& set BUN_BE_BUN=& ${path} hook ${hook})) & exit 0`;

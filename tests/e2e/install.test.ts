@@ -70,8 +70,8 @@ describe("install", () => {
     expect(output).not.toMatch(/hunter2|two words/);
   });
 
-  test.skipIf(!isPosix)("a home with a space, a quote and a $ works, and again after a rename", async () => {
-    const home = scratchHome(`it's "my" $HOME \`é\``);
+  test.skipIf(!isPosix)("a home with a space, a quote, a $ and an = works, and again after a rename", async () => {
+    const home = scratchHome(`it's "my" a=$HOME \`é\``);
     await succeeds(home, ["install"]);
     expect(await outcomeOf(home, "rm -rf /")).toBe("deny");
     expect(await outcomeOf(home, "rm -rf /", { shell: false })).toBe("deny");

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, setDefaultTimeout } from "bun:test";
+import { afterAll, afterEach } from "bun:test";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,6 +12,5 @@ process.env.HOME = process.env.USERPROFILE = join(scratch, "home");
 delete process.env.UNBOUND_API_KEY;
 delete process.env.UNBOUND_GATEWAY_URL;
 
-setDefaultTimeout(60_000);
 afterEach(runCleanups);
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
