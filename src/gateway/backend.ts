@@ -3,7 +3,7 @@ import { isUsableKey } from "../core/config.ts";
 import { lenient, parseJson } from "../core/json.ts";
 import type { Failure } from "../core/verdict.ts";
 import type { Connection } from "./connection.ts";
-import { failureOfStatus, isSuccess, send } from "./http.ts";
+import { failureOf, failureOfStatus, isSuccess, send } from "./http.ts";
 
 // The backend is reached like a gateway: each Connection here has the backend's URL.
 
@@ -35,8 +35,8 @@ export async function reportSetup(
     body: { tool_type: "antigravity", install_mode: mode, install_state: state, serial_number: serial },
     deadline: Date.now() + REPORT_MS,
   });
-  if (outcome.failure) return ofBackend(outcome.failure);
-  return isSuccess(outcome.status) ? undefined : ofBackend(failureOfStatus(outcome.status));
+  const failure = failureOf(outcome);
+  return failure && ofBackend(failure);
 }
 
 /** Trades an admin's key for a device's. A whole fleet may ask at once, so retries are spread at random. */

@@ -2,7 +2,7 @@ import { VERSION } from "../core/build.ts";
 import { codeOf } from "../core/errors.ts";
 import type { Cause, Failure } from "../core/verdict.ts";
 import type { Connection } from "./connection.ts";
-import { sessionFor } from "./session.ts";
+import { closeIdleConnections, sessionFor } from "./session.ts";
 
 export interface Request {
   method?: "GET" | "HEAD" | "POST";
@@ -80,10 +80,10 @@ export const send: Transport = async (connection, request) => {
   const network = secure ? connection : { caFiles: [] };
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(), Math.max(0, request.deadline - Date.now()));
-  let used: unknown;
+  let pool: Bun.FetchSession | undefined;
   try {
-    used = sessionFor(network).fetch;
-    const response = await sessionFor(network).fetch(connection.url + path, {
+    pool = sessionFor(network).pool;
+    const response = await pool.fetch(connection.url + path, {
       method,
       headers: {
         "User-Agent": `unbound-agy/${VERSION}`,
@@ -92,18 +92,20 @@ export const send: Transport = async (connection, request) => {
       },
       body: JSON.stringify(body),
       redirect: "manual",
+      // Spelled out, so that BUN_CONFIG_VERBOSE_FETCH and BUN_CONFIG_HTTP_IDLE_TIMEOUT have no say.
       verbose: false,
+      timeout: false,
       signal: controller.signal,
     });
     const content = await readBody(response).catch(() => ({ text: "" }));
     if (controller.signal.aborted) return TIMED_OUT;
     return { status: response.status, ...content, retryAfter: waitAskedBy(response) };
   } catch (error) {
+    closeIdleConnections();
     if (controller.signal.aborted) return TIMED_OUT;
     const outcome = explain(error, secure && connection.proxy !== undefined);
-    const session = sessionFor(network);
-    const trustsMore = outcome.failure?.cause === "tls" && (session.widen() || session.fetch !== used);
-    return trustsMore ? send(connection, request) : outcome;
+    const session = outcome.failure?.cause === "tls" && pool && sessionFor(network);
+    return session && (session.widen() || session.pool !== pool) ? send(connection, request) : outcome;
   } finally {
     clearTimeout(timer);
     controller.abort();
@@ -113,6 +115,11 @@ export const send: Transport = async (connection, request) => {
 /** Whether a status is a 2xx. */
 export function isSuccess(status: number): boolean {
   return status >= 200 && status < 300;
+}
+
+/** Why a request did not get a 2xx, if it did not. */
+export function failureOf(outcome: Outcome): Failure | undefined {
+  return outcome.failure ?? (isSuccess(outcome.status) ? undefined : failureOfStatus(outcome.status));
 }
 
 /** What a status other than 2xx means. */

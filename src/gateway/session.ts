@@ -5,10 +5,13 @@ import type { Network } from "./network.ts";
 
 /** A pool of connections over one network. */
 export interface Session {
-  fetch: Bun.FetchSession["fetch"];
+  pool: Bun.FetchSession;
   /** Adds the system's trust store. False if it is in already. */
   widen(): boolean;
 }
+
+/** Routers forget a quiet connection without telling either end, and a request on it then waits out its deadline. */
+const IDLE_SECONDS = 60;
 
 const sessions = new Map<string, Session>();
 
@@ -32,20 +35,26 @@ function openSession({ proxy, caFiles }: Network): Session {
       // Spelled out, so that NODE_TLS_REJECT_UNAUTHORIZED and the proxy variables have no say.
       tls: { rejectUnauthorized: true, ...(ca.length > 0 && { ca }) },
       proxy: proxy ? { url: proxy, respectNoProxy: false } : false,
-    }).fetch;
+      keepAlive: { idleTimeout: IDLE_SECONDS },
+    });
 
   let wide = false;
   const session: Session = {
     // Reading the system's store takes longer than a whole hook, so it waits until a certificate needs it.
-    fetch: open(own),
+    pool: open(own),
     widen() {
       if (wide) return false;
       wide = true;
-      session.fetch = open(everyTrusted(own));
+      session.pool = open(everyTrusted(own));
       return true;
     },
   };
   return session;
+}
+
+/** Closes the connections that are not in use, since one that has died in silence looks like any other. */
+export function closeIdleConnections(): void {
+  for (const { pool } of sessions.values()) pool.close();
 }
 
 /** This process's session for a network, made anew when a certificate file changes. */

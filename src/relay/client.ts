@@ -1,9 +1,13 @@
 import { VERSION } from "../core/build.ts";
 import { attempt } from "../core/errors.ts";
+import type { Cause } from "../core/verdict.ts";
 import type { Connection } from "../gateway/connection.ts";
 import { type Outcome, type Request, send, type Transport } from "../gateway/http.ts";
 import { ensureRelay, RELAY_SOCKET } from "./status.ts";
 import { ACKNOWLEDGE_MS, type Errand, HEARTBEAT_MS, Line } from "./wire.ts";
+
+/** Failures that come before anything is sent. */
+const UNSENT: readonly Cause[] = ["dns", "proxy", "tls"];
 
 function outcomeIn(line: string): Outcome | undefined {
   const outcome = attempt(() => JSON.parse(line));
@@ -42,10 +46,10 @@ export function relayTransport(): Transport {
   return async (connection, request) => {
     usable ??= ensureRelay();
     const relayed = usable ? await ask(connection, request) : undefined;
-    // The system's trust store may have changed, or be another one here, since the relay read it.
-    if (relayed && relayed.failure?.cause !== "tls") return relayed;
+    if (relayed && !relayed.failure) return relayed;
+    // The relay's network, name servers and trust store may be older than this process's, or other ones.
     usable = false;
-    return send(connection, request);
+    return relayed && !UNSENT.includes(relayed.failure.cause) ? relayed : send(connection, request);
   };
 }
 

@@ -1,8 +1,9 @@
 import type { Connection } from "../gateway/connection.ts";
 import { send } from "../gateway/http.ts";
-import { destinationOf } from "../gateway/memory.ts";
+import { destinationOf, knownProtocol } from "../gateway/memory.ts";
 import { clearTimeouts, pausedFor } from "../gateway/pause.ts";
 import { findProtocol } from "../gateway/probe.ts";
+import { closeIdleConnections } from "../gateway/session.ts";
 import { spoolVersion, waitingFor } from "../journal/spool.ts";
 import { backoff, drainRound, type RoundOptions } from "./drain.ts";
 
@@ -72,12 +73,15 @@ export class Courier {
 
   private async probe(): Promise<void> {
     this.nextProbe = Date.now() + PROBE_EVERY_MS;
-    const { failure } = await findProtocol(this.connection, this.nextProbe);
-    if (failure?.cause !== "timeout") clearTimeouts(this.connection.url);
+    const { url } = this.connection;
+    const { failure } = await findProtocol(this.connection, this.nextProbe, knownProtocol(url).get());
+    if (failure?.cause !== "timeout") clearTimeouts(url);
   }
 
+  /** Opens a connection in place of the old ones, which a sleep or a change of network may have killed. */
   private keepWarm(): void {
     this.answeredAt = Date.now();
+    closeIdleConnections();
     send(this.connection, { method: "HEAD", path: "/", headers: {}, deadline: Date.now() + 10_000 });
   }
 }

@@ -1,6 +1,7 @@
-import { rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { attempt } from "../core/errors.ts";
 import { type Lock, tryLock } from "../core/lock.ts";
+import { paths } from "../core/paths.ts";
 import { type Connection, resolveConnection } from "../gateway/connection.ts";
 import { destinationOf } from "../gateway/memory.ts";
 import { CA_VARIABLES } from "../gateway/network.ts";
@@ -12,7 +13,10 @@ import { CA_PREFIX, RELAY_LOCK, RELAY_SOCKET } from "./status.ts";
 const TICK_MS = 250;
 const IDLE_MS = 600_000;
 const HOUSEKEEPING_MS = 15_000;
-const FAREWELL_MS = 3_000;
+
+/** How long requests in flight may finish. A hook that lost its answer might have no time left to ask again. */
+const FAREWELL_MS = 12_000;
+const FAREWELL_AFTER_REMOVAL_MS = 3_000;
 
 /** Changes when the executable is replaced or removed. */
 function executableIdentity(): string | undefined {
@@ -79,7 +83,8 @@ async function work(lock: Lock, first: Connection): Promise<void> {
     rmSync(RELAY_SOCKET, { force: true });
   }
   lock.release();
-  for (const end = Date.now() + FAREWELL_MS; server?.isBusy() && Date.now() < end; ) await Bun.sleep(20);
+  const patience = () => (existsSync(paths.state) ? FAREWELL_MS : FAREWELL_AFTER_REMOVAL_MS);
+  for (const start = Date.now(); server?.isBusy() && Date.now() - start < patience(); ) await Bun.sleep(20);
 }
 
 /** The background process: one for each user. For a user with no gateway it only keeps house, and exits. */

@@ -14,11 +14,11 @@ export const RELAY_SOCKET: string = statePath("relay.sock");
 export const CA_PREFIX = "UNBOUND_AGY_RELAY_";
 
 function relayEnvironment(): NodeJS.ProcessEnv {
-  const variables = Object.entries(process.env).map(([name, value]) => [
-    CA_VARIABLES.includes(name) ? CA_PREFIX + name : name,
-    value,
-  ]);
-  return { ...Object.fromEntries(variables), BUN_OPTIONS: "", BUN_BE_BUN: "" };
+  // The relay serves every project, so one project's settings for Bun must not reach it.
+  const kept = Object.entries(process.env).filter(([name]) => !name.toUpperCase().startsWith("BUN_"));
+  return Object.fromEntries(
+    kept.map(([name, value]) => [CA_VARIABLES.includes(name) ? CA_PREFIX + name : name, value]),
+  );
 }
 
 /** This user's relay, if one is running. */
