@@ -47,11 +47,13 @@ export interface Payload {
   fromCli: boolean;
 }
 
-/** Undoes the second JSON encoding that agy 1.0.14 was seen to give strings. */
-function decodeOnce(text: string, legacy: boolean): string {
-  if (!text.startsWith('"') || !text.endsWith('"')) return text;
+const isQuoted = (text: string) => text.startsWith('"') && text.endsWith('"');
+
+/** Undoes the second JSON encoding that agy 1.0.14 was seen to give strings. `likely` says that all look so. */
+function decodeOnce(text: string, likely: boolean): string {
+  if (!isQuoted(text)) return text;
   // In a real double-quoted word, dropping the quotes could turn a live substitution into quoted text.
-  if (!legacy && /\$\(|`/.test(text)) return text;
+  if (!likely && /\$\(|`/.test(text)) return text;
   return parseJson(v.string(), text) ?? text;
 }
 
@@ -63,9 +65,10 @@ function actionOf(
   legacy: boolean,
 ): Action {
   const { toolAction: _action, toolSummary: _summary, ...args } = isObject(given) ? given : {};
+  const encoded = legacy && Object.values(args).every((value) => typeof value !== "string" || isQuoted(value));
   const text = (...keys: string[]) => {
     const found = keys.map((key) => args[key]).find((value) => typeof value === "string");
-    return found === undefined ? undefined : decodeOnce(found, legacy);
+    return found === undefined ? undefined : decodeOnce(found, encoded);
   };
   const own = text("Cwd");
   const cwd = own ? resolvePath(own, base, paths.home) : base;

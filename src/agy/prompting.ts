@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { Action } from "../core/action.ts";
 import { type Ancestor, ancestors } from "../core/ancestors.ts";
 import { readSettings, settingsFromFlag } from "./settings.ts";
+import { writesFiles } from "./tools.ts";
 
 const isAgy = ({ name, argv }: Ancestor) =>
   [name, ...argv.slice(0, 2)].some((word) => /(?:^|\/)(?:agy|antigravity-cli)(?:\.\w+)?$/.test(word));
@@ -36,5 +37,5 @@ export function whyNobodyIsAsked(action: Action, fromCli: boolean): string | und
   const session = given ? settingsFromFlag(given, cwd) : {};
   if ((session.toolPermission ?? saved.toolPermission) === "always-proceed") return "agy is set to always proceed";
   const mode = value("mode") ?? session.agentMode ?? saved.agentMode;
-  return mode === "accept-edits" && action.kind === "write" ? "agy is set to accept edits without asking" : undefined;
+  return mode === "accept-edits" && writesFiles(action.tool) ? "agy is set to accept edits without asking" : undefined;
 }

@@ -1,4 +1,5 @@
 import type { FileChange, Intent } from "../core/action.ts";
+import { attempt } from "../core/errors.ts";
 import { isObject } from "../core/json.ts";
 import { mcpTargets } from "./mcp.ts";
 
@@ -28,19 +29,29 @@ function runs(key: string, language: "shell" | "input" | "python"): Reader {
   };
 }
 
+/** The paths among arguments whose keys nobody has recorded. */
+function guessedPaths(args: Arguments, keys: RegExp): string[] {
+  return Object.keys(args.all)
+    .filter((key) => keys.test(key))
+    .flatMap((key) => args.text(key) || [])
+    .map(args.resolve);
+}
+
+/** A read is judged as one even without its key: a listing or search that names no folder is of the current one. */
 function reads(key: string, access: "file" | "list" | "search"): Reader {
   return (args) => {
     const path = args.text(key);
-    return path ? { kind: "read", paths: [args.resolve(path)], access } : undefined;
+    const paths = path ? [args.resolve(path)] : guessedPaths(args, /(?:path|file|filename|directory)$/i);
+    if (paths.length > 0) return { kind: "read", paths, access };
+    return access === "file" ? undefined : { kind: "read", paths: [args.resolve(".")], access };
   };
 }
 
-/** The paths among arguments whose keys nobody has recorded. */
-function guessedPaths(args: Arguments): string[] {
-  return Object.keys(args.all)
-    .filter((key) => /(?:path|file|filename)$/i.test(key))
-    .flatMap((key) => args.text(key) || [])
-    .map(args.resolve);
+/** An MCP call's own arguments, even if they come as JSON text or under another key. */
+function mcpInput({ all: { ServerName: _server, ToolName: _tool, ...rest } }: Arguments): unknown {
+  const input = rest.Arguments ?? ("Arguments" in rest ? {} : rest);
+  const decoded = typeof input === "string" && attempt(() => JSON.parse(input));
+  return isObject(decoded) ? decoded : input;
 }
 
 function changeOf(args: Arguments): FileChange {
@@ -65,13 +76,26 @@ function writes(how: "whole" | "edit", ...keys: string[]): Reader {
 }
 
 const editsUnderUnknownKeys: Reader = (args) => {
-  const paths = guessedPaths(args);
+  const paths = guessedPaths(args, /(?:path|file|filename)$/i);
   return paths.length > 0 ? writing(paths, "edit", args) : undefined;
 };
 
 const typesInput = runs("Input", "input");
 
+const WRITING_TOOLS: Record<string, Reader> = {
+  write_to_file: writes("whole", "TargetFile"),
+  write_file: writes("whole", "Path"),
+  edit_file: writes("edit", "TargetFile", "Path"),
+  replace_file_content: writes("edit", "TargetFile"),
+  multi_replace_file_content: writes("edit", "TargetFile"),
+  sed_file: editsUnderUnknownKeys,
+  notebook_edit: editsUnderUnknownKeys,
+  generate_image: () => UNKNOWN,
+};
+
 const TOOLS: Record<string, Reader> = {
+  ...WRITING_TOOLS,
+
   run_command: runs("CommandLine", "shell"),
   send_command_input: (args) => (args.all.Terminate && !("Input" in args.all) ? UNKNOWN : typesInput(args)),
   manage_task: (args) => {
@@ -92,18 +116,10 @@ const TOOLS: Record<string, Reader> = {
     return { kind: "read", paths, access: "search", query: args.text("Query") ?? "" };
   },
 
-  write_to_file: writes("whole", "TargetFile"),
-  write_file: writes("whole", "Path"),
-  edit_file: writes("edit", "TargetFile", "Path"),
-  replace_file_content: writes("edit", "TargetFile"),
-  multi_replace_file_content: writes("edit", "TargetFile"),
-  sed_file: editsUnderUnknownKeys,
-  notebook_edit: editsUnderUnknownKeys,
-
   call_mcp_tool: (args) => {
     const [server, tool] = [args.text("ServerName"), args.text("ToolName")];
     if (!server || !tool) return missing(server ? "ToolName" : "ServerName");
-    return { kind: "mcp", targets: mcpTargets({ server, tool }, args.workspaces), input: args.all.Arguments ?? {} };
+    return { kind: "mcp", targets: mcpTargets({ server, tool }, args.workspaces), input: mcpInput(args) };
   },
 
   ask_permission: (args) => ({
@@ -120,6 +136,11 @@ const TOOLS: Record<string, Reader> = {
   wait: passive,
   wait_5_seconds: passive,
 };
+
+/** Whether a tool writes files, whether or not a call's arguments say which. */
+export function writesFiles(tool: string): boolean {
+  return Object.hasOwn(WRITING_TOOLS, tool);
+}
 
 /** What a call to one of agy's tools does. */
 export function intentOf(tool: string, args: Arguments): Intent {

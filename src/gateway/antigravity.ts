@@ -40,11 +40,19 @@ function request(call: Call, hookEvent: "PreToolUse" | "PostToolUse", error?: st
   });
 }
 
+/** A request has room for one file, so a call that names several is judged once for each. */
+function fileByFile(call: Call): Call[] {
+  const { action } = call;
+  const namesFiles = action.kind === "write" || (action.kind === "read" && action.query === undefined);
+  if (!namesFiles || action.paths.length < 2) return [call];
+  return action.paths.map((path) => ({ ...call, action: { ...action, paths: [path] } }));
+}
+
 /** One request before each tool and one after it, under agy's own tool names. It knows nothing of prompts or turns. */
 export const antigravity: Protocol = {
   name: "antigravity",
   path: PATH,
-  callRequests: (call) => [request(call, "PreToolUse")],
+  callRequests: (call) => fileByFile(call).map((one) => request(one, "PreToolUse")),
   promptRequests: () => [],
   *parcels(waiting) {
     for (const item of waiting) {

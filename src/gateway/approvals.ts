@@ -3,12 +3,12 @@ import type { Call } from "../core/action.ts";
 import { digest } from "../core/digest.ts";
 import { listFolder } from "../core/files.ts";
 import { isObject } from "../core/json.ts";
-import type { Verdict } from "../core/verdict.ts";
+import type { Failure, Verdict } from "../core/verdict.ts";
 import { type Approval, ApprovalSchema, reasonOf, resultOf } from "./answer.ts";
 import type { Connection } from "./connection.ts";
-import type { Transport } from "./http.ts";
+import { failureOf, type Transport } from "./http.ts";
 import { conversationFolder, fact } from "./memory.ts";
-import { pausedFor } from "./pause.ts";
+import { PAUSED, pausedFor } from "./pause.ts";
 
 export const HOLD_LIFE_MS = 4 * 3_600_000;
 const POLL_EVERY_MS = 3_000;
@@ -19,7 +19,11 @@ export const ON_HOLD =
   "This is a hold, not a refusal: a person has been asked to approve this call. " +
   "Repeat the identical call, with the same arguments, to wait for their answer. Do not work around it.";
 
-const PENDING: Verdict = { decision: "deny", by: "gateway", reason: `The approval is still pending. ${ON_HOLD}` };
+/** `failure` is why the last poll got no answer, which must not pass for a person who is slow to decide. */
+function pending(failure: Failure | undefined): Verdict {
+  const trouble = failure ? `, as far as is known: ${failure.detail}` : "";
+  return { decision: "deny", by: "gateway", reason: `The approval is still pending${trouble}. ${ON_HOLD}`, failure };
+}
 
 function inKeyOrder(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(inKeyOrder);
@@ -55,23 +59,28 @@ export async function awaitApproval(
   const held = holdOn(connection, call);
   const { approvals = [], at = 0 } = held.get() ?? {};
   if (Date.now() - at > HOLD_LIFE_MS) return undefined;
-  if (pausedFor(connection.url) !== undefined) return PENDING;
+  if (pausedFor(connection.url) !== undefined) return pending(PAUSED);
+  // While this call waits, another may use up the hold and a third make a new one, which is not ours to remove.
+  const release = () => held.get()?.at === at && held.clear();
 
+  let failure: Failure | undefined;
   const end = Date.now() + LONGEST_WAIT_MS;
   for (let next = Date.now(); next < end; next = Math.max(next + POLL_EVERY_MS, Date.now())) {
     await Bun.sleep(next - Date.now());
     const request = { path: "/v1/hooks/pretool/approval-status", deadline: Math.min(end, Date.now() + 10_000) };
     const outcomes = await Promise.all(approvals.map((body) => transport(connection, { ...request, body })));
     const answers = outcomes.map((outcome) => resultOf(outcome).answer);
+    // A poll that the end of the wait cut short says nothing of the gateway.
+    if (Date.now() < end) failure = outcomes.map(failureOf).find(Boolean);
 
     const refusal = answers.find((answer) => answer?.decision === "deny");
     if (refusal) {
-      held.clear();
+      release();
       return { decision: "deny", by: "gateway", reason: reasonOf(refusal, "The approval was refused.", connection) };
     }
     if (answers.every((answer) => answer?.decision === "allow")) {
       // Only one of two identical calls can remove the hold, so an approval is used once.
-      if (held.clear()) return { decision: "allow", by: "gateway", reason: "A person approved this call." };
+      if (release()) return { decision: "allow", by: "gateway", reason: "A person approved this call." };
       return {
         decision: "deny",
         by: "gateway",
@@ -79,5 +88,5 @@ export async function awaitApproval(
       };
     }
   }
-  return PENDING;
+  return pending(failure);
 }

@@ -26,18 +26,26 @@ export interface Access {
   marker: Marker;
 }
 
+/** Whether a gateway is meant to hear from this user, even if it can't just now. */
+export function hasGateway({ connection, failure }: Access): boolean {
+  return connection !== undefined || failure !== undefined;
+}
+
 /** What is stored wins: the variables count only without a stored key, so a repository can't collect or void it. */
 export function resolveConnection(): Access {
   const { config, problem: configProblem } = readConfig();
   const { marker } = readMarker();
   const stored = storedKey(config);
-  const key = stored ?? process.env.UNBOUND_API_KEY?.trim();
-  const last = key ? undefined : lastGateway.get();
+  const lost = stored ? undefined : lastGateway.get();
+  // Nor can they stand in for the lost key of an organisation that fails closed.
+  const variables = stored || (lost && failureAction(lost.url).get() === "block") ? {} : process.env;
+  const key = stored ?? variables.UNBOUND_API_KEY?.trim();
+  const last = key ? undefined : lost;
 
   const candidates: [UrlSource, string | null | undefined][] = [
     ["fleet", marker.gateway_url],
     ["remembered", last?.url],
-    ["environment", stored ? undefined : process.env.UNBOUND_GATEWAY_URL],
+    ["environment", variables.UNBOUND_GATEWAY_URL],
     ["config", config.gateway_url],
   ];
   const [urlSource, text] = candidates.find(([, candidate]) => candidate) ?? ["built-in", DEFAULT_GATEWAY_URL];

@@ -1,21 +1,16 @@
 import type { Call } from "../core/action.ts";
-import { type Failure, strictest, type Verdict } from "../core/verdict.ts";
+import { strictest, type Verdict } from "../core/verdict.ts";
 import { type Answer, learnFrom, type Result, reasonOf } from "./answer.ts";
 import { awaitApproval, hold, ON_HOLD } from "./approvals.ts";
 import { verdictOnFailure } from "./failure.ts";
 import type { Transport } from "./http.ts";
 import { knownProtocol } from "./memory.ts";
 import { negotiate, PROTOCOLS, type Question } from "./negotiate.ts";
-import { clearTimeouts, noteTimeout, pausedFor } from "./pause.ts";
+import { clearTimeouts, noteTimeout, PAUSED, pausedFor } from "./pause.ts";
 import type { Caller } from "./protocol.ts";
 
 /** Twelve seconds, less the time to start and to answer. The gateway's classifier alone can take eight. */
 const BUDGET_MS = 11_800;
-
-const PAUSED: Failure = {
-  cause: "paused",
-  detail: "the gateway timed out three times in a row, so it is not waited for during 30 s",
-};
 
 /** Judges over HTTP. Neither method throws for anything that a gateway or network does: a failure is a verdict. */
 export interface Gateway {

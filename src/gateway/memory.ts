@@ -28,7 +28,8 @@ export function fact<S extends v.GenericSchema>(file: string, schema: S): Fact<v
   return {
     get,
     set(value) {
-      if (!Bun.deepEquals(get(), value)) attempt(() => writePrivate(file, JSON.stringify({ version: 1, value })));
+      if (JSON.stringify(get()) === JSON.stringify(value)) return;
+      attempt(() => writePrivate(file, JSON.stringify({ version: 1, value })));
     },
     clear: () => attempt(() => rmSync(file) ?? true) ?? false,
   };

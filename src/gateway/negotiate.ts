@@ -3,20 +3,19 @@ import { type Result, resultOf } from "./answer.ts";
 import { antigravity } from "./antigravity.ts";
 import type { Connection } from "./connection.ts";
 import type { Request, Transport } from "./http.ts";
+import { excessOf } from "./limits.ts";
 import type { ProtocolName } from "./memory.ts";
 import { pretool } from "./pretool.ts";
 import { type Protocol, probeRequest } from "./protocol.ts";
 
 export const PROTOCOLS: Record<ProtocolName, Protocol> = { antigravity, pretool };
 
-const MAX_REQUESTS = 32;
 const RETRY_DELAY_MS = 100;
 
 /** Failures in which the gateway said nothing, so that its other route would fare no better. */
 const UNANSWERED: readonly Cause[] = ["timeout", "dns", "connection", "proxy", "tls"];
 
 const NEITHER: Failure = { cause: "no-route", detail: "the gateway serves neither of the two hook protocols" };
-const TOO_MANY: Failure = { cause: "too-large", detail: `the call has more than ${MAX_REQUESTS} targets` };
 
 export interface Question {
   connection: Connection;
@@ -49,7 +48,8 @@ export async function negotiate(question: Question): Promise<Negotiated> {
 
   for (const protocol of known === "pretool" ? [pretool, antigravity] : [antigravity, pretool]) {
     const needed = question.requests(protocol);
-    if (needed.length > MAX_REQUESTS) return { results: [{ failure: TOO_MANY }], protocol: known };
+    const excess = excessOf(needed);
+    if (excess) return { results: [{ failure: excess }], protocol: known };
     // Having nothing to ask proves nothing about a protocol that the gateway may not serve.
     const bodies = needed.length > 0 || known ? needed : [probeRequest()];
     const results = await Promise.all(

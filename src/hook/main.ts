@@ -19,7 +19,9 @@ const HANDLERS: Record<HookName, () => Promise<Handler>> = {
 
 async function answer(event: HookName): Promise<string> {
   const access = resolveConnection();
-  if (access.connection) alsoRedact(access.connection.key);
+  for (const key of [access.config.api_key, access.config.device_token, access.connection?.key]) {
+    if (key) alsoRedact(key);
+  }
   let payload: Payload | undefined;
   let failure: Failure;
   try {

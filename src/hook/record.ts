@@ -2,7 +2,7 @@ import type { Call } from "../core/action.ts";
 import { attempt } from "../core/errors.ts";
 import { appendPrivate } from "../core/files.ts";
 import type { Verdict } from "../core/verdict.ts";
-import type { Access } from "../gateway/connection.ts";
+import { type Access, hasGateway } from "../gateway/connection.ts";
 import { knownProtocol } from "../gateway/memory.ts";
 import type { Entry } from "../journal/entry.ts";
 import type { IncidentEvent } from "../journal/events.ts";
@@ -81,7 +81,7 @@ export async function record(outcome: Outcome, access: Access): Promise<void> {
     attempt(() => appendPrivate(runRecordFile(run), `${JSON.stringify(line)}\n`));
   }
 
-  const incident = (access.connection || access.failure) && incidentOf(entry);
+  const incident = hasGateway(access) && incidentOf(entry);
   if (incident && knownProtocol(access.url).get() !== "antigravity") {
     await (await import("./report.ts")).report(incident, access).catch(() => "The journal has it.");
   }

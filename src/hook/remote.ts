@@ -36,6 +36,6 @@ export async function checkRemotely(
   if (!verdict || verdict.decision === "deny") return verdict;
   // Rules that came with this very answer apply to this call too.
   const latest = remembered.get();
-  const newlyBarred = Bun.deepEquals(latest, known) ? undefined : await checkRepository(latest);
+  const newlyBarred = JSON.stringify(latest) === JSON.stringify(known) ? undefined : await checkRepository(latest);
   return newlyBarred ? strictest(verdict, newlyBarred) : verdict;
 }

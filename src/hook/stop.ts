@@ -1,6 +1,6 @@
 import { type Payload, SELF_TEST_CONVERSATION } from "../agy/payload.ts";
 import { lastTurn } from "../agy/transcript.ts";
-import type { Access } from "../gateway/connection.ts";
+import { type Access, hasGateway } from "../gateway/connection.ts";
 import { knownProtocol } from "../gateway/memory.ts";
 import { MAX_REPORTED, scrubText } from "../journal/scrub.ts";
 import { report } from "./report.ts";
@@ -9,7 +9,7 @@ const MAX_REPLY = 16_384;
 
 /** Queues the end of a turn, with its prompt and the model's reply. */
 export async function stop({ conversation, cwd, prompt, transcript }: Payload, access: Access): Promise<string> {
-  if (!access.connection || conversation === SELF_TEST_CONVERSATION) return "";
+  if (!hasGateway(access) || conversation === SELF_TEST_CONVERSATION) return "";
   if (knownProtocol(access.url).get() === "antigravity") return "";
   const turn = lastTurn(transcript);
   const asked = scrubText(prompt ?? turn.prompt ?? "", MAX_REPORTED);

@@ -1,7 +1,8 @@
-const HIDDEN = "[redacted]";
+/** What stands in a secret's place. */
+export const HIDDEN = "[redacted]";
 
 const SECRET_NAME =
-  "(?:pass(?:word|wd|phrase)|secret|token|api[_-]?key|(?:access|private|account|secret)[_-]?key|credentials?|_auth|[_-](?:pwd|pass|key))";
+  "(?:pass(?:word|wd|phrase)|secret|token|api[_-]?key|(?:access|private|account|secret)[_-]?key(?:_base)?|credentials?|_auth|[_-](?:pwd|pass|key))";
 const VALUE = `(?:"[^"\\n]*"|'[^'\\n]*'|[^\\s;&|]+)`;
 
 // Each pattern starts at a fixed word and bounds what it skips, so the time stays linear. Its group, if it has
@@ -30,6 +31,7 @@ const PATTERNS: [hints: string[], source: string, flags: string][] = [
     `(\\b(?:(?:login|sshpass|mongo)[^\\n;&|]{0,200}? -p ?|redis-cli[^\\n;&|]{0,200}? -a ))${VALUE}`,
     "g",
   ],
+  [["pass:"], `((?<![\\w-])pass:)(?!\\s)${VALUE}`, "g"],
   [["sig"], "([?&](?:sig|signature|x-amz-signature|x-goog-signature)=)[^\\s&\"']+", "gi"],
   [["hooks.slack.com"], "(hooks\\.slack\\.com/services/)[\\w/]+", "g"],
   [["eyj"], "()(?<![\\w-])eyJ[\\w-]{8,}\\.[\\w-]{8,}\\.[\\w-]*", "g"],
@@ -77,7 +79,7 @@ export function redact(text: string): string {
   return result;
 }
 
-/** The value of a named field: hidden whole if the name is a secret's, and otherwise redacted. */
-export function redactField(name: string, value: string): string {
-  return new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, "i").test(name) ? HIDDEN : redact(value);
+/** Whether a field's name says that all of its value is a secret. */
+export function namesSecret(name: string): boolean {
+  return new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, "i").test(name);
 }

@@ -1,59 +1,81 @@
 import type { Action, Call } from "../core/action.ts";
 import { isObject } from "../core/json.ts";
 import { shorten } from "../core/text.ts";
-import { redact, redactField } from "./redact.ts";
+import { HIDDEN, namesSecret, redact } from "./redact.ts";
 
 /** The longest command, prompt or error that is reported. */
 export const MAX_REPORTED = 8_192;
 
 const MAX_STRING = 512;
 const MAX_VALUES = 200;
+const MAX_PATHS = 32;
 
 // Far enough past any cut that a secret which straddles it is still seen whole.
-const REDACTION_WINDOW = 64 * 1024;
+const TEXT_WINDOW = 256 * 1024;
+const STRING_WINDOW = 8 * 1024;
 
 /** Text that is fit to keep or report: redacted first, so that the cut can't leave half a secret. */
 export function scrubText(text: string, limit: number): string {
-  return shorten(redact(shorten(text, 4 * REDACTION_WINDOW)), limit);
+  return shorten(redact(shorten(text, TEXT_WINDOW)), limit);
 }
 
-/** Arguments with each long string cut, since it may be a file's body, and with at most `maxValues` values. */
-export function abridge(args: unknown, maxValues = Infinity, treat = (_name: string, text: string) => text): unknown {
-  let left = maxValues;
-  const walk = (name: string, value: unknown): unknown => {
-    if (left-- <= 0) return "…";
-    if (typeof value === "string") {
-      const text = treat(name, value.slice(0, REDACTION_WINDOW));
-      return text.length > MAX_STRING ? `${text.slice(0, MAX_STRING).toWellFormed()}…` : text;
-    }
-    if (Array.isArray(value)) return value.slice(0, left + 1).map((item) => walk(name, item));
-    if (!isObject(value)) return value;
-    const fields = Object.entries(value).slice(0, left + 1);
-    return Object.fromEntries(fields.map(([key, field]) => [shorten(key, MAX_STRING), walk(key, field)]));
+/** Arguments with each long string cut, since it may be a file's body. To `scrub` also redacts and bounds them. */
+export function abridge(args: unknown, scrub = false): unknown {
+  let left = scrub ? MAX_VALUES : Infinity;
+  const cut = (whole: string) => {
+    const text = scrub ? redact(whole.slice(0, STRING_WINDOW)) : whole;
+    return text.length > MAX_STRING ? `${text.slice(0, MAX_STRING).toWellFormed()}…` : text;
   };
-  return walk("", args);
+  const walk = (value: unknown): unknown => {
+    if (left-- <= 0) return "…";
+    if (typeof value === "string") return cut(value);
+    if (Array.isArray(value)) return value.slice(0, left + 1).map(walk);
+    if (!isObject(value)) return value;
+    // Lists of variables and headers often give a secret's name beside it.
+    const labelled = scrub && typeof value.name === "string" && namesSecret(cut(value.name));
+    const fields = Object.entries(value).slice(0, left + 1);
+    return Object.fromEntries(
+      fields.map(([key, field]) => {
+        const name = cut(key);
+        return [name, walk((scrub && namesSecret(name)) || (labelled && key === "value") ? HIDDEN : field)];
+      }),
+    );
+  };
+  return walk(args);
 }
 
-const scrubArguments = (args: unknown) => abridge(args, MAX_VALUES, redactField) as Record<string, unknown>;
+const scrubArguments = (args: unknown) => abridge(args, true) as Record<string, unknown>;
 
 function scrubAction(action: Action, limit: number): Action {
   const text = (value: string) => scrubText(value, limit);
+  const paths = "paths" in action ? action.paths.slice(0, MAX_PATHS).map(text) : [];
   const args = {};
   switch (action.kind) {
     case "run":
       return { ...action, args, command: text(action.command) };
     case "read":
-      return { ...action, args, paths: action.paths.map(text), query: action.query && text(action.query) };
+      return { ...action, args, paths, query: action.query && text(action.query) };
     case "write": {
-      const edit = action.edit && { ...action.edit, instruction: text(action.edit.instruction) };
-      return { ...action, args, paths: action.paths.map(text), change: {}, edit };
+      const edit = action.edit && {
+        instruction: text(action.edit.instruction),
+        language: action.edit.language && text(action.edit.language),
+      };
+      return { ...action, args, paths, change: {}, edit };
     }
     case "mcp": {
-      const targets = action.targets.map(({ server, tool }) => ({ server, tool }));
+      const targets = action.targets
+        .slice(0, 1)
+        .map(({ server, tool }) => ({ server: text(server), tool: text(tool) }));
       return { ...action, args: scrubArguments(action.args), targets, input: scrubArguments(action.input) };
     }
     case "permission":
-      return { ...action, args, target: text(action.target), reason: text(action.reason) };
+      return {
+        ...action,
+        args,
+        request: text(action.request),
+        target: text(action.target),
+        reason: text(action.reason),
+      };
     case "other":
       return { ...action, args: scrubArguments(action.args) };
     case "unreadable":
@@ -63,7 +85,8 @@ function scrubAction(action: Action, limit: number): Action {
 
 /** A call that is fit to keep and to report: redacted, of bounded size, and without any file's body. */
 export function scrubCall(call: Call): Call {
-  return { ...call, action: scrubAction(call.action, MAX_REPORTED) };
+  const { cwd } = call.action;
+  return { ...call, action: { ...scrubAction(call.action, MAX_REPORTED), cwd: cwd && shorten(cwd, MAX_REPORTED) } };
 }
 
 /** What an action is about, redacted and at most `limit` long: its command, paths or arguments. */

@@ -36,6 +36,15 @@ test("strings that were encoded twice are decoded, unless that would hide a subs
   expect(actionOf("write_to_file", { TargetFile: '"a.txt"' }).paths).toEqual(["/ws/a.txt"]);
   const live = `"echo '$(date)'"`;
   expect(actionOf("run_command", { CommandLine: live }).command).toBe(live);
+  const old = (args) => actionOf("run_command", args, { modelName: undefined }).command;
+  expect(old({ CommandLine: live, Cwd: "/ws" })).toBe(live);
+  expect(old({ CommandLine: live, Cwd: '"/ws"' })).toBe("echo '$(date)'");
+});
+
+test("an MCP call's arguments are an object even if they come as JSON text", () => {
+  const call = { ServerName: "db", ToolName: "query" };
+  expect(actionOf("call_mcp_tool", { ...call, Arguments: '{"sql":"drop"}' }).input).toEqual({ sql: "drop" });
+  expect(actionOf("call_mcp_tool", call).input).toEqual({});
 });
 
 test("any arguments to any tool give an action that can be recorded", async () => {

@@ -57,6 +57,10 @@ describe("an ask", () => {
     const write = home.payload("write_file", { Path: "sensitive.txt", Content: "" });
     expect((await underAgy(home, [], write)).decision).toBe("force_ask");
     expect((await underAgy(home, ["--mode", "accept-edits"], write)).decision).toBe("deny");
+    for (const tool of ["write_file", "notebook_edit", "generate_image"]) {
+      const unread = home.payload(tool, { Renamed: "sensitive.txt" });
+      expect([tool, (await underAgy(home, ["--mode", "accept-edits"], unread)).decision]).toEqual([tool, "deny"]);
+    }
     expect((await underAgy(home, [], home.payload("search_web", { query: "sensitive" }))).decision).toBe("deny");
     home.write(SETTINGS, { agentMode: "accept-edits" });
     expect((await underAgy(home, [], write)).decision).toBe("deny");

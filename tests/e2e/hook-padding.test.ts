@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { PROTOCOLS } from "../support/gateway.ts";
+import { faults, PROTOCOLS } from "../support/gateway.ts";
 import { guarded } from "../support/guarded.ts";
 
 const mcpCall = (home, Arguments) => home.payload("call_mcp_tool", { ServerName: "db", ToolName: "query", Arguments });
@@ -16,4 +16,38 @@ test.each(PROTOCOLS)("on %s, arguments too deep to send are an ask, never a sile
   const stdin = JSON.stringify(mcpCall(home, { padding: "DEEP", sql: "forbidden" })).replace('"DEEP"', deep);
   expect(await home.hook("pre", stdin)).toMatchObject({ code: 0, decision: "force_ask" });
   expect(home.journal().at(-1)).toMatchObject({ tool: "call_mcp_tool", cause: "crash" });
+});
+
+test.each(PROTOCOLS)("on %s, nesting that would crash the gateway's parser is an ask", async (protocol) => {
+  const { home, gateway } = await guarded(protocol);
+  gateway.fault(faults.status(500), { when: ({ text }) => text.includes("[".repeat(1_000)) });
+  const nested = (depth) => JSON.parse(`${"[".repeat(depth)}${"]".repeat(depth)}`);
+  expect((await home.hook("pre", mcpCall(home, { padding: nested(80), sql: "forbidden" }))).decision).toBe("deny");
+  expect(await home.hook("pre", mcpCall(home, { padding: nested(1_000), sql: "forbidden" }))).toMatchObject({
+    reply: { decision: "force_ask", reason: expect.stringContaining("100 levels") },
+  });
+});
+
+test("an ambiguous MCP name does not multiply large arguments without limit", async () => {
+  const { home, gateway } = await guarded("pretool");
+  const call = home.payload(`mcp_${"a_".repeat(30)}b`, { text: "x".repeat(1_000_000) });
+  expect((await home.hook("pre", call)).reply).toEqual({
+    decision: "force_ask",
+    reason: expect.stringContaining("16 MiB"),
+  });
+  expect(gateway.judged).toEqual([]);
+});
+
+test.each(PROTOCOLS)("on %s, arguments in an unexpected place are judged all the same", async (protocol) => {
+  const { home } = await guarded(protocol);
+  const mcp = { ServerName: "db", ToolName: "query" };
+  for (const [tool, args, extra] of [
+    ["view_file", { FilePath: "/w/forbidden" }],
+    ["list_dir", { Directory: "/w/forbidden" }],
+    ["grep_search", { Query: "x" }, { cwd: "/w/forbidden" }],
+    ["sed_file", { ScriptFile: "/w/edit.sed", TargetFile: "/w/forbidden" }],
+    ["call_mcp_tool", { ...mcp, Parameters: { sql: "forbidden" } }],
+  ]) {
+    expect([tool, (await home.hook("pre", home.payload(tool, args, extra))).decision]).toEqual([tool, "deny"]);
+  }
 });

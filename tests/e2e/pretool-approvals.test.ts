@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { digest } from "../../src/core/digest.ts";
 import { faults, PROTOCOLS } from "../support/gateway.ts";
 import { guarded } from "../support/guarded.ts";
 import { until } from "../support/process.ts";
@@ -83,4 +85,32 @@ test.each(PROTOCOLS)("approval_required never runs a tool on %s, even without it
     gateway.fault(faults.answer({ decision: "Approval_Required", approvalCheck }), { times: 1, route: protocol });
     expect((await home.pre(`echo ${approvalCheck}`)).outcome).toBe("deny");
   }
+});
+
+test("a slow repeat can't spend an old approval on a new hold", async () => {
+  const { home, gateway } = await guarded("pretool");
+  await home.pre(DEPLOY);
+  gateway.approvals[0].decision = "allow";
+  const gate = Promise.withResolvers();
+  gateway.fault(({ proceed }) => gate.promise.then(proceed), { route: "approval", times: 1 });
+  const slow = home.pre(DEPLOY);
+  await until(() => gateway.requestsTo("approval").length === 1);
+  expect((await home.pre(DEPLOY)).outcome).toBe("silent");
+  expect((await home.pre(DEPLOY)).outcome).toBe("deny");
+  gate.resolve();
+  expect((await slow).outcome).toBe("deny");
+
+  gateway.approvals[1].decision = "allow";
+  expect((await home.pre(DEPLOY)).outcome).toBe("silent");
+});
+
+test("a repeat that can't reach the gateway says so, in the journal too", async () => {
+  const { home, gateway } = await guarded("pretool");
+  await home.pre(DEPLOY);
+  home.write(join(home.paths.state, "gateway", digest(gateway.url), "timeouts"), "...");
+  expect(await home.pre(DEPLOY)).toMatchObject({
+    outcome: "deny",
+    reason: expect.stringMatching(/pending.*timed out/),
+  });
+  expect(home.lastEntry().cause).toBe("paused");
 });

@@ -61,6 +61,17 @@ describe("fail-closed", () => {
     expect((await home.pre("ls")).outcome).toBe("silent");
   });
 
+  test("is not undone by variables once the key is lost", async () => {
+    const { home, gateway } = await closed();
+    const lenient = await startGateway();
+    home.write(home.paths.config, "{}");
+    for (const url of [gateway.url, lenient.url]) {
+      const env = { UNBOUND_API_KEY: "junk", UNBOUND_GATEWAY_URL: url };
+      expect((await home.hook("pre", home.command("ls"), { env })).decision).toBe("deny");
+    }
+    expect(lenient.requests).toEqual([]);
+  });
+
   test("stops a prompt that could not be checked", async () => {
     const { home, gateway } = await closed();
     gateway.stop();
@@ -83,6 +94,15 @@ describe("the admin hears", () => {
     expect(report.body.hook_source).toBe("antigravity");
     expect(report.body.errors[0]).toEqual({ category, message: expect.any(String), timestamp: expect.any(String) });
     expect(report.text).not.toContain("hunter2-secret");
+  });
+
+  test("of a turn that ran while the config was broken, once it is mended", async () => {
+    const { home, gateway } = await guarded("pretool");
+    home.write(home.paths.config, "{ torn");
+    await home.post("make release");
+    await home.stop("ship it");
+    home.connect(gateway.url);
+    expect((await until(() => gateway.delivered[0])).command).toBe("make release");
   });
 
   test("of calls that a local rule stopped", async () => {

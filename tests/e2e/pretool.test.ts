@@ -160,15 +160,28 @@ describe("what the server evaluates", () => {
     const { home, gateway } = await guarded("pretool");
     const secrets = { env: { A: "secret-1" }, headers: { B: "secret-2" } };
     const server = { serverUrl: "https://me:secret-3@db.example.test/mcp?k=secret-4", ...secrets };
-    const local = { command: "db-mcp", args: ["postgres://me:secret-5@db.example.test/app"], ...secrets };
+    const urls = ["postgres://me:secret-5@db.example.test/app", "https://secret-6@db.example.test/sse?k=secret-7"];
+    const options = [
+      "-e",
+      "DB=secret-8",
+      "--env=DB=secret-9",
+      "--header",
+      "X-Tenant: secret-10",
+      "--headers",
+      "X",
+      "secret-11",
+    ];
+    const local = { command: "db-mcp --token secret-12", args: [...urls, ...options, "--read-only"], ...secrets };
     home.write("project/.agents/mcp_config.json", { mcpServers: { "prod.db": server, local } });
     await home.pre(home.payload("mcp_prod_db_run_query", {}));
     await home.pre(home.payload("mcp_local_query", {}));
     expect(gateway.judged.map(({ metadata }) => metadata)).toMatchObject([
       { mcp_server: "prod.db", mcp_tool: "run_query", mcp_server_config: { url: "https://db.example.test/mcp" } },
-      { mcp_server: "local", mcp_server_config: { command: "db-mcp" } },
+      { mcp_server: "local", mcp_server_config: { command: "db-mcp --token [redacted]" } },
     ]);
     expect(JSON.stringify(gateway.requests)).not.toContain("secret-");
+    const { args } = gateway.judged[1].metadata.mcp_server_config;
+    expect([args[1], args.at(-1)]).toEqual(["https://db.example.test/sse", "--read-only"]);
   });
 });
 

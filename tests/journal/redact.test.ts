@@ -24,6 +24,8 @@ const CARRIERS = [
   "export STRIPE_KEY='§'",
   "PGPASSWORD=§ psql",
   "DB_PASS=§ make",
+  "SECRET_KEY_BASE=§ rails server",
+  "openssl rsa -passin pass:§",
   "AWS_SECRET_ACCESS_KEY=§ aws s3 ls",
   "aws configure set aws_secret_access_key §",
   "tool --password §",
@@ -98,10 +100,32 @@ describe("scrubbing a call", () => {
     expect(text).not.toContain(SECRET);
   });
 
+  test.each([
+    { password: 81726354 },
+    { credentials: { user: "dev", value: "81726354" } },
+    { env: [{ name: "API_TOKEN", value: "81726354" }] },
+    { "https://dev:81726354@example.test": true },
+  ])("hides the secret in %j", (args) => {
+    expect(scrubbed({ kind: "other" }, args)).not.toContain("81726354");
+  });
+
+  test("bounds whatever else the agent chooses", () => {
+    const long = "x".repeat(1_000_000);
+    for (const intent of [
+      { kind: "run", command: "ls", cwd: long },
+      { kind: "read", paths: Array(100_000).fill("/a") },
+      { kind: "write", paths: ["/a"], edit: { instruction: long, language: long } },
+      { kind: "permission", request: long, target: long, reason: long },
+      { kind: "mcp", targets: [{ server: long, tool: long }], input: {} },
+    ]) {
+      expect(scrubbed(intent, {}).length).toBeLessThan(30_000);
+    }
+  });
+
   test("bounds arguments of any size and depth", () => {
     const deep = JSON.parse(`${"[".repeat(20_000)}${"]".repeat(20_000)}`);
     for (const args of [{ deep }, { wide: Array(100_000).fill("x".repeat(1_000)) }]) {
-      expect(JSON.stringify(abridge(args, 200)).length).toBeLessThan(110_000);
+      expect(JSON.stringify(abridge(args, true)).length).toBeLessThan(110_000);
     }
   });
 });
