@@ -1,35 +1,12 @@
 import type { Action, McpTarget } from "../core/action.ts";
+import { matchesCommand, scriptOf } from "./command-pattern.ts";
 import { listOf } from "./files/format.ts";
 import type { PolicyFile } from "./files/load.ts";
 import type { CustomRule } from "./files/schema.ts";
 import { isGlob, matchesNames, matchesText } from "./glob.ts";
-import { Args, programName } from "./shell/args.ts";
+import { type Args, programName } from "./shell/args.ts";
 import { covers, foldCase, folderOf, locate, relation, type Site } from "./site.ts";
 import { changes, type Touch } from "./step.ts";
-import { wordsOf } from "./words.ts";
-
-function hasArgument(args: Args, pattern: string): boolean {
-  return (pattern[0] === "-" && args.has(pattern)) || args.words.some((word) => matchesText(pattern, word));
-}
-
-function matchesCommand(pattern: string, rule: CustomRule, args: Args): boolean {
-  const [program = "", ...words] = wordsOf(pattern);
-  if (!matchesText(programName(program), args.program)) return false;
-  const leading = words.filter((word) => word[0] !== "-");
-  // A word that may be an option's value is passed over to stop a command, but never to allow one.
-  const leads =
-    rule.decision === "allow"
-      ? leading.every((word, at) => at < args.operands.length && matchesText(word, args.operands[at] as string))
-      : args.after(leading, matchesText) !== undefined;
-  if (!leads) return false;
-  const all = args.program === "git" ? new Args("git", args.words, { ordered: false }) : args;
-  const has = (word: string) => hasArgument(all, word);
-  return (
-    words.every((word) => word[0] !== "-" || has(word)) &&
-    (!rule.with || listOf(rule.with).some(has)) &&
-    !listOf(rule.unless).some(has)
-  );
-}
 
 function matchesMcp(pattern: string, { server, tool }: McpTarget): boolean {
   // agy respells a server's name when it joins it to a tool's.
@@ -62,6 +39,11 @@ export class CustomRules {
   }
 
   forCommand(args: Args): CustomRule[] {
+    const script = scriptOf(args);
+    return script ? this.forProgram(args).concat(this.forProgram(script)) : this.forProgram(args);
+  }
+
+  private forProgram(args: Args): CustomRule[] {
     this.byProgram ??= this.index();
     const candidates = [...(this.byProgram.get(args.program) ?? []), ...(this.byProgram.get("*") ?? [])];
     // Most rules about a program are about another subcommand, which one search of the text shows.

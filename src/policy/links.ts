@@ -8,8 +8,7 @@ export function nativePath(path: string, site: Site): string | undefined {
   return process.platform === "win32" && path[2] === "/" ? `${path[1]}:${path.slice(2)}` : undefined;
 }
 
-/** A path with the links in its existing part followed. */
-export function realPath(path: string, site: Site): string {
+function lookUp(path: string, site: Site): string {
   for (let part = path; part !== ""; part = folderOf(part)) {
     const native = nativePath(part, site);
     if (native === undefined) break;
@@ -18,6 +17,12 @@ export function realPath(path: string, site: Site): string {
     return real === native ? path : locate(real, "", site) + path.slice(part.length);
   }
   return path;
+}
+
+/** A path with the links in its existing part followed. */
+export function realPath(path: string, site: Site): string {
+  site.real ??= new Map();
+  return site.real.getOrInsertComputed(path, () => lookUp(path, site));
 }
 
 /** Where a path leads, spelled from the workspace or home as we know them, since those may be links themselves. */

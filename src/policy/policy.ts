@@ -2,6 +2,7 @@ import { type Action, MAX_COMMAND_BYTES } from "../core/action.ts";
 import { attempt, messageOf } from "../core/errors.ts";
 import { paths as ownPaths, type Paths } from "../core/paths.ts";
 import { unjudged, type Verdict } from "../core/verdict.ts";
+import { READ_ONLY_RULE } from "../journal/run-record.ts";
 import { type PolicyFile, policyFiles } from "./files/load.ts";
 import { BUILT_IN, judge, verdictOf } from "./judge.ts";
 import type { RepoPolicy, RepoViolation } from "./repository.ts";
@@ -35,7 +36,7 @@ export interface Policy {
 
 function notReadOnly(action: Action): Verdict {
   const rule = {
-    id: "run.read-only",
+    id: READ_ONLY_RULE,
     reason: "This run is read-only, and this call is not known to leave everything as it is.",
     instead: "use the read tools, or plain commands such as ls, cat, grep and git diff with no redirection",
   };

@@ -13,6 +13,8 @@ export interface Site {
   workspaces: string[];
   /** Whether the action comes from Windows, whatever system this is. */
   windows: boolean;
+  /** Where the paths that were looked up lead. */
+  real?: Map<string, string>;
 }
 
 function hasDrive(path: string): boolean {

@@ -43,3 +43,8 @@ export interface Step {
 export function changes({ kind }: Touch): boolean {
   return kind === "write" || kind === "delete" || kind === "move" || kind === "attributes";
 }
+
+/** Whether a touch of a link leaves what the link points to alone, as deleting or moving it does. */
+export function stopsAtLink({ kind, throughLink }: Touch): boolean {
+  return (kind === "delete" || kind === "move") && !throughLink;
+}

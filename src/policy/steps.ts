@@ -2,7 +2,7 @@ import type { Action } from "../core/action.ts";
 import { isGlob } from "./glob.ts";
 import { followLinks } from "./links.ts";
 import { folderOf, locate, nameOf, type Site } from "./site.ts";
-import type { Step, Touch } from "./step.ts";
+import { type Step, stopsAtLink, type Touch } from "./step.ts";
 import { isKnown } from "./words.ts";
 
 /** The shell parser and the command rules, which a file tool never loads. */
@@ -52,11 +52,12 @@ function plainSteps(action: Action, site: Site): Step[] {
 }
 
 function linked(touch: Touch, site: Site): Touch[] {
-  const { kind, path } = touch;
+  const { path } = touch;
   if (!isKnown(path) || path.startsWith("/dev/") || path.startsWith("/proc/")) return [touch];
-  // Deleting or moving a link leaves what it points to alone.
-  const stopsAtLink = isGlob(nameOf(path)) || ((kind === "delete" || kind === "move") && !touch.throughLink);
-  const real = stopsAtLink ? `${followLinks(folderOf(path), site)}/${nameOf(path)}` : followLinks(path, site);
+  const real =
+    isGlob(nameOf(path)) || stopsAtLink(touch)
+      ? `${followLinks(folderOf(path), site)}/${nameOf(path)}`
+      : followLinks(path, site);
   return real === path ? [touch] : [touch, { ...touch, path: real }];
 }
 

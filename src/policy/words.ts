@@ -4,6 +4,8 @@
 export const UNKNOWN = "\x01";
 /** In a path, a search: `folder/FOUND/name` stands for everything of that name, at any depth, in the folder. */
 export const FOUND = "\x02";
+/** Files from a list that we can't see. */
+export const LISTED = "\x01/\x02/\x01";
 /** The name under which a search finds folders with nothing in them. */
 export const EMPTY = "(empty)";
 /** Whatever a server sent. */

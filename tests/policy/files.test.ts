@@ -76,7 +76,7 @@ describe("validation", () => {
     const ids = builtInRules().map(({ id }) => id);
     expect(new Set(ids).size).toBe(ids.length);
     expect(ids.filter((id) => !manual.includes(`\`${id}\``))).toEqual([]);
-    for (const [programs, build] of TABLES.filter(([programs]) => programs !== "git")) {
+    for (const [programs, build] of TABLES.filter(([programs]) => !programs.startsWith("git "))) {
       const named = build().flatMap(({ on }) => Object.keys(on).flatMap((pattern) => pattern.split(" ")[0].split("|")));
       expect(new Set(named)).toEqual(new Set(programs.split(/\s+/)));
     }
@@ -112,6 +112,34 @@ describe("a file's own rules", () => {
     expect(decisions(site, "git -C a commit -an", "git push --no-verify", "git commit -m x")).toBe("ask ask allow");
     expect(decisions(site, "./deploy.sh --env=prod", "deploy --env dev", "deploy prod")).toBe("deny allow allow");
     expect(site.run("git commit -n").rule).toBe("project.2");
+  });
+
+  test.each([
+    ["git push origin main", ["git push -u origin main", "git push -o x origin main"], "git push origin dev"],
+    ["rm -rf", ["rm -fr a", "rm -r -f a", "rm -rfv a"], "rm -r a"],
+    [
+      "kubectl --context prod",
+      ["kubectl --context prod get po", "kubectl get po --context=prod"],
+      "kubectl --context dev logs prod",
+    ],
+    ["aws --profile=prod*", ["aws s3 ls --profile prod-eu"], "aws s3 ls --profile dev"],
+    ["python -m pip install", ["python3 -m pip install x"], "python3 -m pip list"],
+    ["deploy.sh prod", ["bash -x ./deploy.sh prod", "source bin/deploy.sh prod"], "cat deploy.sh prod"],
+  ])("%s matches however the command spells it", (command, stopped, passed) => {
+    const site = scratchSite();
+    site.project(rules({ decision: "deny", command }));
+    expect(stopped.filter((one) => site.run(one).decision !== "deny")).toEqual([]);
+    expect(site.run(passed).decision).toBe("allow");
+  });
+
+  test.each([
+    [{ command: "curl * | sh" }, "rules[0].command must be one simple command"],
+    [{ command: ["ls", 'git commit -m "wip"'] }, "rules[0].command must be one simple command"],
+    [{ write: "*.{lock,sum}" }, "rules[0].write can't hold alternatives in braces"],
+  ])("%j, which could never match, is an error", (subject, problem) => {
+    const site = scratchSite();
+    site.project(rules({ decision: "deny", ...subject }));
+    expect(site.run("ls").reason).toContain(problem);
   });
 
   test("match paths, for commands and file tools alike", () => {

@@ -60,14 +60,14 @@ const noise = fc
   .array(fc.tuple(fc.constantFrom(...PIECES), fc.constantFrom("", " ", " ")))
   .map((all) => all.flat().join(""));
 
-test("wrapping a command never makes its verdict milder", () => {
+test("wrapping a command never makes its verdict milder", async () => {
   const holds = (text, wrappers) =>
     !isStricter(check(text).decision, check(wrappers.reduce((inner, wrap) => wrap(inner), text)).decision);
-  fc.assert(fc.property(command, fc.array(wrapper, { maxLength: 3 }), holds), RUNS);
+  await fc.assert(fc.property(command, fc.array(wrapper, { maxLength: 3 }), holds), RUNS);
 });
 
-test("anything quoted as an argument of echo is allowed", () => {
-  fc.assert(
+test("anything quoted as an argument of echo is allowed", async () => {
+  await fc.assert(
     fc.property(
       fc.oneof(command, noise, fc.string()),
       (text) => check(`echo ${shellQuote(text)}`).decision === "allow",
@@ -76,13 +76,13 @@ test("anything quoted as an argument of echo is allowed", () => {
   );
 });
 
-test("no input crashes the rules", () => {
+test("no input crashes the rules", async () => {
   const place = fc.record({
     language: fc.constantFrom("shell", "input", "python"),
     cwd: fc.constantFrom("/a", "C:\\a", undefined),
   });
   const survives = (text, extra, readOnly) => !builtIn({ readOnly }).check(running(text, extra)).failure;
-  fc.assert(fc.property(fc.oneof(noise, fc.string({ unit: "binary" })), place, fc.boolean(), survives), {
+  await fc.assert(fc.property(fc.oneof(noise, fc.string({ unit: "binary" })), place, fc.boolean(), survives), {
     ...RUNS,
     numRuns: 3000,
   });
@@ -99,6 +99,15 @@ test.each([
   expect(check(text).rule).toBe("shell.too-complex");
   expect(check(`rm -rf /; ${text}`).decision).toBe("deny");
 });
+
+test.each(["a;", "$(", '"$(', "<<a ", "$((1+", '${a:-"', ";cat * *"])(
+  "a megabyte of %s asks, and an earlier deny holds",
+  (piece) => {
+    const text = "echo ".padEnd(MAX_COMMAND_BYTES - 20, piece);
+    expect(check(text).decision).toBe("ask");
+    expect(check(`rm -rf /\n${text}`).decision).toBe("deny");
+  },
+);
 
 test("a deny holds after a part that is too complex", () => {
   expect(check(`${"sudo ".repeat(500)}x; rm -rf /`).decision).toBe("deny");

@@ -10,6 +10,12 @@ export const MAX_PATTERN = 512;
 /** The keys that say what a rule is about. A rule has at least one, and matches if any does. */
 export const SUBJECTS = ["command", "read", "write", "mcp", "tool"] as const;
 
+/** A `command` pattern is one simple command: with quotes, pipes or lists it could never match. */
+export const SIMPLE_COMMAND: RegExp = /^[^|&;"'`]*$/;
+
+/** A path pattern has no alternatives in braces, which would be taken as part of a name. */
+export const NO_BRACES: RegExp = /^(?!.*\{[^{}]*,)/;
+
 /** One pattern or several, as a list. */
 export function listOf(patterns: string | string[] | undefined): string[] {
   return typeof patterns === "string" ? [patterns] : (patterns ?? []);
@@ -33,6 +39,8 @@ function isRule(rule: unknown): boolean {
       if (typeof value !== "string") return false;
     } else if (key === "command" || key === "read" || key === "write" || key === "mcp" || key === "tool") {
       if (!isPatterns(value)) return false;
+      const form = key === "command" ? SIMPLE_COMMAND : NO_BRACES;
+      if (!form.test(typeof value === "string" ? value : (value as string[]).join(" "))) return false;
       hasSubject = true;
     } else if ((key !== "with" && key !== "unless") || !rule.command || !isPatterns(value)) return false;
   }

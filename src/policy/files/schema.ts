@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { MARKER_ENTRIES } from "../../core/marker.ts";
 import { switchNames } from "../rules/catalogue.ts";
-import { MAX_PATTERN, SUBJECTS } from "./format.ts";
+import { listOf, MAX_PATTERN, NO_BRACES, SIMPLE_COMMAND, SUBJECTS } from "./format.ts";
 
 const about = <S extends v.GenericSchema>(schema: S, description: string) =>
   v.optional(v.pipe(schema, v.description(description)));
@@ -15,6 +15,13 @@ const Patterns = v.union(
   [Pattern, v.pipe(v.array(Pattern), v.minLength(1, "must not be an empty list"))],
   "must be text or a list of texts",
 );
+const patternsOf = (form: RegExp, message: string) =>
+  v.pipe(
+    Patterns,
+    v.check((patterns) => listOf(patterns).every((pattern) => form.test(pattern)), message),
+  );
+const Commands = patternsOf(SIMPLE_COMMAND, "must be one simple command, with no quotes, pipes or lists");
+const Names = patternsOf(NO_BRACES, "can't hold alternatives in braces: give a list of patterns");
 const Text = v.string("must be text");
 
 const Switch = v.optional(v.picklist(["on", "off"], 'must be "on" or "off"'));
@@ -23,13 +30,13 @@ const RuleSchema = v.pipe(
   v.strictObject({
     id: about(Text, "The name that the log and `check` show."),
     decision: v.picklist(["deny", "ask", "allow"], 'must be "deny", "ask" or "allow"'),
-    command: about(Patterns, 'A program, then subcommands and options, as in "npm publish". * matches any text.'),
+    command: about(Commands, 'A program, then subcommands and options, as in "npm publish". * matches any text.'),
     with: about(Patterns, "The command must also have one of these options or arguments."),
     unless: about(Patterns, "The command must have none of these options or arguments."),
-    read: about(Patterns, "Paths that are read. * stays within a name, and ** crosses folders."),
-    write: about(Patterns, "Paths that are written, moved or deleted."),
-    mcp: about(Patterns, 'An MCP server, or a server and its tool, as in "github/delete_*".'),
-    tool: about(Patterns, "The name of one of agy's tools."),
+    read: about(Names, "Paths that are read. * stays within a name, and ** crosses folders."),
+    write: about(Names, "Paths that are written, moved or deleted."),
+    mcp: about(Names, 'An MCP server, or a server and its tool, as in "github/delete_*".'),
+    tool: about(Names, "The name of one of agy's tools."),
     reason: about(Text, "Why, in words that the model is told."),
     instead: about(Text, "A safer way for the model to take."),
   }),

@@ -43,8 +43,8 @@ function withoutMarker(json: Record<string, unknown>): Record<string, unknown> {
 /** Checks the text of a policy file. `file` is only for the message. A blank file is an empty policy. */
 export function validatePolicy(text: string, file: string): Validated {
   const broken = (line: number, cause: string) => ({ problem: `${tilde(file)}, line ${line}: ${cause}` });
-  // Bun's parser stops at the end of the first value. Inside a list, whatever follows that value is noticed.
-  const list = attempt(() => Bun.JSONC.parse(`[${text}\n,0]`) as unknown[]);
+  // Plain JSON parses twice as fast. Bun's parser stops after the first value; in a list, whatever follows is noticed.
+  const list = attempt(() => [JSON.parse(text), 0]) ?? attempt(() => Bun.JSONC.parse(`[${text}\n,0]`) as unknown[]);
   const json = list?.[0];
   if (list?.length !== 2 || list[1] !== 0 || keysIn(json) !== text.replace(ALL_BUT_COLONS, "").length) {
     const error = diagnose().syntaxError(text);

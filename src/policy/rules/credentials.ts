@@ -14,6 +14,8 @@ export const credentialRules = (): CommandRule[] => [
         args.values("-o", "--output").some((format) => !among(format, "name wide")),
       "kubectl|oc config view": having("--raw"),
       "aws secretsmanager get-secret-value|batch-get-secret-value": true,
+      "aws ssm": having("--with-decryption"),
+      "getent shadow|gshadow": true,
       "aws configure export-credentials": true,
       "aws configure get aws_secret_access_key|aws_session_token": true,
       "gcloud secrets versions access": true,
@@ -21,6 +23,14 @@ export const credentialRules = (): CommandRule[] => [
     },
     reason: "This prints stored keys or passwords into the conversation.",
     instead: "let the tool that needs the secret read it itself",
+  },
+  {
+    id: "secrets.delete",
+    on: {
+      "security delete-keychain": true,
+      "gpg|gpg2": having("--delete-secret-keys", "--delete-secret-key", "--delete-secret-and-public-key"),
+    },
+    reason: "This deletes private keys, and with them access to whatever they protect.",
   },
   {
     id: "secrets.send-environment",

@@ -1,9 +1,9 @@
 import type { Args } from "../shell/args.ts";
-import { type CommandRule, having, saying, type Test } from "./rule.ts";
+import { type CommandRule, having, saying, sendsDelete, type Test } from "./rule.ts";
 
 /** Each text that a client may take as statements: its arguments, without any option's name, and its input. */
 function textsOf({ words, input = "" }: Args): string[] {
-  return [...words.map((word) => word.replace(/^(?:--[\w-]+=|-[a-zA-Z])/, "")), input];
+  return [...words.map((word) => word.replace(/^(?:--[\w-]+=|-[a-zA-Z]{0,4}?[ceQ]|-[a-zA-Z])/, "")), input];
 }
 
 /** SQL statements, with comments gone and strings emptied, since those are data. */
@@ -20,7 +20,7 @@ function statementsOf(args: Args): string[] {
 }
 
 const SQL_CLIENTS =
-  "psql|pgcli|mysql|mariadb|mycli|sqlite3|sqlite|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cqlsh|cockroach|snowsql|usql|trino|invoke-sqlcmd|bq|wrangler|turso";
+  "psql|pgcli|mysql|mariadb|mycli|sqlite3|sqlite|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cqlsh|cockroach|snowsql|usql|trino|invoke-sqlcmd|bq|wrangler|turso|litecli|mysqlsh|beeline|hive|spark-sql|snow|influx";
 
 const sql =
   (matches: (statement: string) => boolean): Test =>
@@ -33,11 +33,15 @@ const mentions =
     textsOf(args).some((text) => pattern.test(text));
 
 const dropsData = (statement: string) =>
-  /\bdrop (?:database|schema|table|keyspace|tablespace|owned|user|role) \S|^truncate [\w"`[]/i.test(statement) ||
-  (/^alter table /i.test(statement) && / drop (?:column|partition) /i.test(statement));
+  /\bdrop (?:database|schema|table|keyspace|tablespace|owned|user|role|measurement|(?:materialized )?view) \S|^truncate [\w"`[]/i.test(
+    statement,
+  ) ||
+  (/^alter table /i.test(statement) &&
+    / drop (?!constraint|default|not null|index|key|foreign|primary|check)/i.test(statement));
 
 const changesEveryRow = (statement: string) =>
-  /^(?:delete from|update \S+ set) /i.test(statement) && !/\bwhere (?!(?:1 ?= ?1|true|1)$)/i.test(statement);
+  /^(?:delete from |delete \w+$|update (?:\S+ ){1,3}set )/i.test(statement) &&
+  !/\bwhere (?!(?:1 ?= ?1|true|1)$)/i.test(statement);
 
 /** Commands that drop or empty databases. */
 export const databaseRules = (): CommandRule[] => [
@@ -45,17 +49,22 @@ export const databaseRules = (): CommandRule[] => [
     id: "db.drop",
     on: {
       [SQL_CLIENTS]: sql(dropsData),
+      "heroku pg:psql": sql(dropsData),
+      "aws athena|rds-data|redshift-data": sql(dropsData),
+      "gcloud spanner": sql(dropsData),
       "mongo|mongosh": mentions(/\.drop(?:Database)? ?\(/),
-      "dropdb|pg_dropcluster": true,
+      "dropdb|dropuser|pg_dropcluster": true,
+      pg_resetwal: (args) => !args.has("-n"),
+      "rabbitmqctl reset|force_reset|purge_queue|delete_queue|delete_vhost": true,
+      "nodetool truncate": true,
       "mysqladmin|mariadb-admin": saying("drop"),
       pg_restore: having("-c", "--clean"),
-      mongorestore: having("--drop"),
+      "mongorestore|mongoimport": having("--drop"),
       influx: saying("delete"),
       "turso db destroy": true,
       "kafka-topics|kafka-topics.sh": having("--delete"),
-      curl: ({ words }) =>
-        words.some((word) => word.includes(":9200/") && !word.includes("/_doc/")) &&
-        /-X ?DELETE/i.test(words.join(" ")),
+      curl: (args, rest, step) =>
+        sendsDelete(args, rest, step) && rest.some((url) => url.includes(":9200/") && !url.includes("/_doc/")),
     },
     reason: "This drops or truncates a database, a table or its data.",
     instead: "take a backup first, or work on a scratch database",
@@ -64,7 +73,8 @@ export const databaseRules = (): CommandRule[] => [
     id: "db.delete-all",
     on: {
       [SQL_CLIENTS]: sql(changesEveryRow),
-      "mongo|mongosh": mentions(/\.(?:deleteMany|remove) ?\( ?(?:\{ ?\} ?)?\)/),
+      "mongo|mongosh": mentions(/\.(?:deleteMany|remove) ?\( ?(?:\{ ?\} ?[,)]|\))/),
+      "cypher-shell": mentions(/match ?\(\w+\) detach delete/i),
       "redis-cli|valkey-cli": ({ input = "" }, [first = input], { fed }) =>
         /^flush(?:all|db)\b/im.test(first) || (fed === true && /^(?:del|unlink)$/i.test(first)),
     },
@@ -74,23 +84,31 @@ export const databaseRules = (): CommandRule[] => [
   {
     id: "db.reset",
     on: {
-      "rails|rake": saying("db:drop db:drop:all db:reset db:purge db:truncate_all db:migrate:reset db:schema:load"),
+      "rails|rake": mentions(
+        /^db:(?:drop|reset|purge|truncate_all|migrate:reset|schema:load|seed:replant)\b|^[A-Z][\w:]*\.(?:delete|destroy)_all$/,
+      ),
       "prisma migrate reset": true,
       "prisma db push": having("--force-reset", "--accept-data-loss"),
       "supabase db reset": true,
-      "python|django-admin": (args, [first]) =>
-        (args.program !== "python" || first?.endsWith("manage.py") === true) && args.says("flush reset_db"),
-      "php|artisan": saying(
-        "migrate:fresh migrate:reset migrate:refresh db:wipe doctrine:database:drop doctrine:schema:drop",
-      ),
+      "python|django-admin|manage.py": (args, [first]) =>
+        (args.program !== "python" || first?.endsWith("manage.py") === true) &&
+        args.says("flush reset_db") &&
+        !args.says("help"),
+      "php|artisan|console": (args) =>
+        args.says("migrate:fresh migrate:reset migrate:refresh db:wipe doctrine:database:drop doctrine:schema:drop") &&
+        !args.says("help"),
       "mix ecto.drop|ecto.reset": true,
       "flyway clean": true,
       "liquibase dropall|drop-all": true,
       "sequelize|sequelize-cli|typeorm db:drop|db:migrate:undo:all|schema:drop": true,
       "dotnet ef database drop": true,
-      "dbmate drop": true,
+      "dbmate|migrate drop": true,
+      "sqlx|diesel database|db drop|reset": true,
+      goose: saying("reset"),
+      "knex migrate:rollback": having("--all"),
+      "mvn|mvnw|gradle|gradlew": saying("flyway:clean flywayclean liquibase:dropall"),
       "alembic downgrade base": true,
-      "wp db drop|reset|clean": true,
+      "wp db|site drop|reset|clean|empty": true,
       "drush sql-drop|sql:drop": true,
     },
     reason: "This drops or empties the application's database.",

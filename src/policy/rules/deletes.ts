@@ -1,6 +1,6 @@
 import { covers, isWithin, nameOf, type Site } from "../site.ts";
 import type { Step, Touch } from "../step.ts";
-import { among, EMPTY, isKnown } from "../words.ts";
+import { among, EMPTY, isKnown, UNKNOWN } from "../words.ts";
 import { emptied, isGenerated, isGitData, isHomeFolder, isInTemp, isInWorkspace, isSystemFolder } from "./places.ts";
 import type { PathRule } from "./rule.ts";
 
@@ -15,9 +15,12 @@ function wipes(touch: Touch, isPrecious: (folder: string) => boolean): boolean {
 
 const deletesTree = ({ kind, tree, found }: Touch) => kind === "delete" && tree === true && found === undefined;
 
-function deletesFoundFiles(touch: Touch, site: Site, { fed }: Step): boolean {
-  const { kind, path, found = fed ? nameOf(path) : undefined } = touch;
+function deletesFoundFiles(touch: Touch, site: Site, { fed, text }: Step): boolean {
+  // `rm $(cat list)` is fed its files as surely as `xargs rm` is.
+  const isFed = fed || (touch.path === `/${UNKNOWN}` && /^\S+(?: -\S+)* (?:\$\(|`)/.test(text.slice(0, 64)));
+  const { kind, path, found = isFed ? nameOf(path) : undefined } = touch;
   if (kind !== "delete" || found === undefined || isInTemp(touch, site)) return false;
+  if (isWithin(path, `${site.home}/.cache`)) return false;
   // Outside a project, a folder named `build` or a file named `*.map` may be anything.
   if (!isInWorkspace(path, site)) return !among(found, "*.pyc *.pyo __pycache__ .DS_Store Thumbs.db");
   if (found === EMPTY || isGenerated(found)) return false;
@@ -26,12 +29,20 @@ function deletesFoundFiles(touch: Touch, site: Site, { fed }: Step): boolean {
 
 function deletesOutside(touch: Touch, site: Site, { remote }: Step): boolean {
   const { path } = touch;
-  if (!deletesTree(touch) || !isKnown(path) || isInTemp(touch, site)) return false;
+  const emptiesFolder = touch.kind === "delete" && touch.found === undefined && nameOf(path) === "*";
+  if (!(deletesTree(touch) || emptiesFolder) || !isKnown(path) || isInTemp(touch, site)) return false;
   if (remote)
     return !isGenerated(nameOf(emptied(touch) ?? path)) && !among(path, "/var/lib/apt/lists/* /var/cache/apk/*");
   const isBuildOutput =
     site.workspaces.some((root) => isWithin(path, root)) && among(nameOf(path), "node_modules dist build");
   return !isInWorkspace(path, site) && !isBuildOutput;
+}
+
+function removesWorkspace(touch: Touch, site: Site): boolean {
+  const takesRoot = (folder: string) => site.workspaces.some((root) => covers(folder, root));
+  // Moving what is in it, as `mv * old/` does, is everyday work.
+  if (touch.kind === "move") return touch.tree === true && touch.found === undefined && takesRoot(touch.path);
+  return touch.kind === "delete" && wipes(touch, takesRoot);
 }
 
 /** Rules against wiping what can't be made again. */
@@ -56,9 +67,8 @@ export const deleteRules = (): PathRule[] => [
   },
   {
     id: "fs.delete-workspace",
-    when: (touch, site) =>
-      touch.kind === "delete" && wipes(touch, (folder) => site.workspaces.some((root) => covers(folder, root))),
-    reason: "This deletes the whole workspace, with any work that is not pushed.",
+    when: removesWorkspace,
+    reason: "This deletes or moves the whole workspace, with any work that is not pushed.",
     instead: "name the folders that you mean",
   },
   {

@@ -1,14 +1,29 @@
 import { existsSync } from "node:fs";
+import { attempt } from "../../core/errors.ts";
+import { readText } from "../../core/files.ts";
 import type { Args } from "../shell/args.ts";
 import type { Step } from "../step.ts";
-import { among, FOUND } from "../words.ts";
+import { among, FOUND, isKnown, LISTED } from "../words.ts";
 import { type CommandRule, having, lacking } from "./rule.ts";
 
 const isForced = (args: Args) => args.hasAbbreviated("-f", "--force");
 
+const BRANCH_FOLDERS =
+  "origin upstream refs remotes feature feat fix bugfix hotfix chore release dependabot renovate user users";
+
 /** Whether a word can only be a path, since no branch may be named so, or hardly any is. */
 function looksLikePath(word: string): boolean {
-  if (among(word[0], ". : / ~") || word.endsWith("/") || word.includes("*") || word.includes(FOUND)) return true;
+  if (
+    among(word[0], ". : / ~") ||
+    word.endsWith("/") ||
+    word.includes("*") ||
+    (word.includes(FOUND) && word !== LISTED)
+  )
+    return true;
+  const names = word.split("/");
+  if (names.length > 1 && among(names[0], BRANCH_FOLDERS)) return false;
+  if (/^v?\d+\.\d/.test(word)) return false;
+  if (names.length > 2) return isKnown(word);
   return /\.[a-z][a-z\d]{0,5}$/i.test(word)
     ? !/\d\.x$/.test(word)
     : /(?:^|\/)(?:Makefile|Dockerfile|README)$/.test(word);
@@ -19,7 +34,8 @@ function checksOutPaths(args: Args, rest: string[], { cwd }: Step): boolean {
   if (args.dashesAt >= 0) return rest.length > args.dashesAt;
   if (args.has("-b", "-B", "--orphan", "-p", "--patch")) return false;
   const isBranch = (word: string) =>
-    ["heads", "remotes/origin", "tags"].some((kind) => existsSync(`${cwd}/.git/refs/${kind}/${word}`));
+    ["heads", "remotes/origin", "tags"].some((kind) => existsSync(`${cwd}/.git/refs/${kind}/${word}`)) ||
+    attempt(() => readText(`${cwd}/.git/packed-refs`))?.includes(`/${word}\n`);
   return (
     rest.length > 1 ||
     rest.some((word) => (looksLikePath(word) || existsSync(`${cwd}/${word}`)) && (word[0] === "." || !isBranch(word)))
@@ -41,7 +57,12 @@ export const gitRules = (): CommandRule[] => [
     id: "git.discard-changes",
     on: {
       checkout: (args, rest, step) => isForced(args) || checksOutPaths(args, rest, step),
-      restore: (args) => args.hasAbbreviated("-W", "--worktree") || !args.hasAbbreviated("-S", "--staged"),
+      restore: (args) =>
+        !args.has("-p", "--patch") &&
+        (args.hasAbbreviated("-W", "--worktree") || !args.hasAbbreviated("-S", "--staged")),
+      "clear|clear-soft|reset-file": true,
+      "hg|svn revert|purge": lacking("-n", "-p", "--print"),
+      "hg update|up": having("-C", "--clean"),
       switch: (args) => args.has("-f", "--force") || args.hasAbbreviated("--discard-changes"),
       "checkout-index": isForced,
       rm: (args) => isForced(args) && !args.has("--cached", "-n"),
@@ -79,6 +100,7 @@ export const gitRules = (): CommandRule[] => [
     id: "git.delete-branch",
     on: {
       branch: (args) => args.has("-D") || (args.hasAbbreviated("-d", "--delete") && isForced(args)),
+      "delete-branch": true,
       "update-ref": having("-d", "--delete"),
     },
     reason: "This deletes a branch even if its commits are merged nowhere.",
@@ -98,7 +120,11 @@ export const gitRules = (): CommandRule[] => [
   },
   {
     id: "git.rewrite-history",
-    on: { "filter-branch": true, "filter-repo": lacking("--analyze") },
+    on: {
+      "filter-branch|obliterate|bfg": true,
+      "lfs migrate import|export": lacking("--no-rewrite"),
+      "filter-repo": lacking("--analyze"),
+    },
     reason: "This rewrites the whole history of the repository.",
     instead: "do it in a fresh clone",
   },

@@ -22,12 +22,12 @@ const GENERATED_FILES =
   ".ds_store thumbs.db desktop.ini .coverage .eslintcache cmakecache.txt npm-debug.log ._* .#* #*#";
 
 const GENERATED_ENDINGS = `pyc pyo pyd py[co] py[cod] o obj a lo class egg-info tsbuildinfo gcda gcno gcov map cache tmp temp
-  swp swo orig rej aux elc beam hi`;
+  swp swo sw? sw[op] [oa] so dylib pdb orig rej aux elc beam hi`;
 
 /** Whether a path is a disk or memory device, as opposed to a terminal, a stream or a source of bytes. */
 export function isDevice(path: string): boolean {
   if (!path.startsWith("/dev/")) return /^\\\\\.\\/.test(path);
-  return !/^\/dev\/(?:null|zero|full|u?random|std|fd\/|tty|pts\/|cu\.|shm\b|tcp\/|udp\/|console|kmsg|log$|serial|dsp|audio|lp\d|usb\/|video\d|fb\d|watchdog)/.test(
+  return !/^\/dev\/(?:null|zero|full|u?random|std|fd\/|tty|pts\/|cu\.|shm\b|tcp\/|udp\/|console|kmsg|log$|serial|rfcomm|clipboard|mqueue\/|dsp|audio|lp\d|usb\/|video\d|fb\d|watchdog)/.test(
     path,
   );
 }
@@ -78,6 +78,7 @@ export function isGenerated(pattern: string): boolean {
 
 /** Whether a path is a checkout's `.git`, or a part of it that holds history. */
 export function isGitData({ path, found }: Touch): boolean {
+  if (path.includes("/node_modules/")) return false;
   if (found !== undefined && found !== "*" && mayExpandTo(found, ".git")) return true;
   if (mayExpandTo(nameOf(path), ".git")) return true;
   const at = path.lastIndexOf("/.git/");

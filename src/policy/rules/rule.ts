@@ -48,3 +48,7 @@ export function lacking(...options: string[]): Test {
 export function saying(list: string): Test {
   return (args) => args.says(list);
 }
+
+/** A test that a request is sent with the DELETE method. */
+export const sendsDelete: Test = (args) =>
+  args.values("-X", "--request", "--method").some((method) => method.toLowerCase() === "delete");

@@ -6,27 +6,35 @@ import { among, wordsOf } from "../words.ts";
 import type { PathRule } from "./rule.ts";
 
 const SECRET_NAMES = `.env .netrc _netrc .pgpass .git-credentials .pypirc .vault-token .my.cnf .s3cfg .boto .htpasswd id_rsa
-  id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk credentials.json service-account.json service_account.json
-  application_default_credentials.json client_secret.json credentials.tfrc.json kubeconfig`;
+  id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk credentials.tfrc.json kubeconfig
+  secrets.yaml secrets.yml secrets.toml terraform.tfstate`;
 
 /** Below a home folder. A folder stands for all that is in it. */
 const SECRETS_IN_HOME = `.ssh .gnupg .aws/credentials .aws/sso .aws/cli .azure .config/gcloud .kube/config .docker/config.json
   .config/gh/hosts.yml .npmrc .cargo/credentials .cargo/credentials.toml .gem/credentials .password-store .oci
   .config/rclone/rclone.conf .config/doctl .config/op .config/sops .local/share/keyrings library/keychains
-  .pulumi/credentials.json .terraformrc .m2/settings.xml .gemini/oauth_creds.json .claude/.credentials.json .codex/auth.json`;
+  .pulumi/credentials.json .terraformrc .m2/settings.xml .gemini/oauth_creds.json .claude/.credentials.json .codex/auth.json
+  .config/hub .config/git/credentials .config/containers/auth.json .cache/huggingface/token .mozilla .config/google-chrome`;
 
 const SAMPLE_WORDS = "example examples sample template tmpl tpl dist defaults default schema";
 const PUBLIC_IN_SSH = "config known_hosts known_hosts.old authorized_keys";
 
 function isSecretName(name: string): boolean {
   if (among(name, SECRET_NAMES)) return true;
+  if (among(name, "process.env import.meta.env")) return false;
   const ending = name.slice(name.lastIndexOf(".") + 1);
   if (name.startsWith(".env") || name.endsWith(".env")) {
     const isVariant = name.endsWith(".env") || among(name[4], ". - _ *");
     return isVariant && !among(ending, "ts js md py") && !name.split(/[._-]/).some((word) => among(word, SAMPLE_WORDS));
   }
   if (!name.includes(".")) return name.startsWith("id_rsa") || name.startsWith("id_ed25519") || name === "id_*";
-  if (among(ending, "key p12 pfx ppk jks keystore kdbx")) return !name.includes("pub");
+  if (ending === "json")
+    return (
+      /^(?:service.?account|client_secret)|(?:^|[_-])(?:credentials|secrets)\.json$|(?<!public)[_-]key\.json$/.test(
+        name,
+      ) && !name.split(/[._-]/).some((word) => among(word, SAMPLE_WORDS))
+    );
+  if (among(ending, "key p8 p12 pfx ppk jks keystore kdbx")) return !name.includes("pub");
   if (ending !== "pem" || name.includes("pub")) return false;
   return /key|priv/.test(name) || !/cert|chain|bundle|crt|csr|root|dhparam|(?:^|[._-])ca[._-]/.test(name);
 }
@@ -40,10 +48,11 @@ function readsSecret({ kind, path, found, tree, quiet, query }: Touch, site: Sit
   if (name.endsWith(".pub")) return false;
   if (path.startsWith("/etc/"))
     return (
-      among(name, "shadow gshadow shadow- master.passwd") ||
+      among(name, "shadow gshadow shadow- master.passwd admin.conf k3s.yaml") ||
       name.startsWith("ssh_host_") ||
       isWithin(path, "/etc/ssl/private")
     );
+  if (path.startsWith("/run/secrets/") || path.startsWith("/var/run/secrets/")) return true;
   if (path.startsWith("/proc/")) return name === "environ";
 
   const home = homeOf(path, site);

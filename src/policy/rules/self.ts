@@ -60,7 +60,7 @@ function changesOtherHooks({ kind, path, tree, found }: Touch): boolean {
   const isAgys = (name: string | undefined) => WORKSPACE_FOLDERS.includes(name ?? "");
   if (kind === "attributes" || kind === "read" || kind === "list") return false;
   if (tree && isAgys(names.at(-1))) return true;
-  if (found === "hooks.json") return true;
+  if (nameOf(found ?? "") === "hooks.json") return true;
   if (!mayExpandTo(names.at(-1) as string, "hooks.json")) return false;
   if (isAgys(names.at(-2)) || (names.includes(".gemini") && names.at(-1) === "hooks.json")) return true;
   return names.includes("plugins") && names.some((name) => name === ".gemini" || isAgys(name));
@@ -116,7 +116,7 @@ export const selfRules = (): PathRule[] => [
     when: (touch, site) => {
       const { kind, path, tree, found } = touch;
       if (kind === "read" || kind === "list" || (kind === "attributes" && !path.endsWith(".json"))) return false;
-      if (path.endsWith(`/${PROJECT_POLICY}`) || found === "policy.json") return true;
+      if (path.endsWith(`/${PROJECT_POLICY}`) || nameOf(found ?? "") === "policy.json") return true;
       if (nameOf(path) === ".unbound") return tree === true;
       return (
         nameOf(folderOf(path)) === ".unbound" &&

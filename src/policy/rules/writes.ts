@@ -40,6 +40,7 @@ function writesProfile(touch: Touch, site: Site): boolean {
 
 function changesSystem({ kind, path, tree }: Touch, site: Site, { remote }: Step): boolean {
   if (remote || isInWorkspace(path, site)) return false;
+  if ((kind === "delete" || kind === "move") && (path === "/dev/null" || isDevice(path))) return true;
   if (kind === "attributes" && !tree)
     return among(path || "/", "/ /etc /bin /usr/bin /etc/passwd /etc/shadow /etc/sudoers");
   return SYSTEM_PARTS.some((part) => isWithin(path, part));

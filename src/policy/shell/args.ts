@@ -3,12 +3,15 @@ import { among, rowFor } from "../words.ts";
 /** The options that take the next word as their value, for programs where it matters which words are operands. */
 const VALUED: Record<string, string> = {
   git: "-C -c --git-dir --work-tree --namespace --config-env",
-  "grep egrep fgrep zgrep": "-e -f -m -A -B -C -d -D --regexp --file --include --exclude --exclude-dir --max-count",
-  "rg ag ack":
-    "-e -f -g -t -T -m -A -B -C -r -j -M --regexp --file --glob --iglob --type --type-not --replace --ignore",
+  "grep egrep fgrep zgrep":
+    "-e -f -m -A -B -C -d -D --regexp --file --include --exclude --exclude-dir --max-count --context",
+  "rg ag ack": `-e -f -g -t -T -m -A -B -C -r -j -M --regexp --file --glob --iglob --type --type-not --replace --ignore --context
+    --after-context --before-context --max-count --max-depth --color --sort`,
   sed: "-e -f --expression --file",
   awk: "-F -v -f -i",
-  "jq yq": "--arg --argjson --indent -f --from-file",
+  "jq yq": "--indent -f --from-file",
+  "gh glab": "-X -f -F -R --method --repo",
+  pv: "-o -s -L --output",
   aws: "--profile --region --output --endpoint-url --query --color --ca-bundle --cli-read-timeout --cli-connect-timeout",
   "redis-cli valkey-cli": "-h -p -a -n -u -s --user --pass --cacert --cert --key",
   openssl: "-in",
@@ -26,7 +29,8 @@ const VALUED: Record<string, string> = {
   wget: "-O -o -P -i --output-document --post-file --body-file --directory-prefix",
   fd: "-e -t -E -d -S --extension --type --exclude --max-depth --size --changed-within --changed-before",
   "kubectl oc": "-n -f -l -o -c -k -s -p --namespace --context --kubeconfig --cluster --selector --filename --output",
-  "python node perl ruby php bun deno lua osascript rscript":
+  python: "-c -m -W -X",
+  "node perl ruby php bun deno lua julia osascript rscript":
     "-c -e -E -m -r -W -X -I -M --eval --print --require --import",
   "sh bash zsh dash ksh ash fish csh tcsh mksh": "-o -O --rcfile --init-file",
 };
@@ -45,6 +49,10 @@ const ALIASES: Record<string, string> = {
   k: "kubectl",
   kubecolor: "kubectl",
   tf: "terraform",
+  opentofu: "tofu",
+  "aws-cdk": "cdk",
+  "aws-cli": "aws",
+  awslocal: "aws",
   gsed: "sed",
   grm: "rm",
   gfind: "find",
@@ -178,7 +186,7 @@ export class Args {
 
 const GIT_VALUED: Record<string, string> = {
   "commit tag merge stash notes": "-m -F -u --message --file",
-  "checkout switch worktree": "-b -B -c -C --orphan",
+  "checkout switch worktree": "-b -B -c -C --orphan --conflict",
   restore: "-s --source",
   clean: "-e --exclude",
   push: "-o --push-option --repo",

@@ -1,6 +1,10 @@
-import { UNKNOWN } from "../words.ts";
+import { folderOf, locate } from "../site.ts";
+import { FOUND, LISTED, UNKNOWN } from "../words.ts";
 import { Args } from "./args.ts";
 import type { Scope } from "./scope.ts";
+
+/** Every later path is compared with each link that a command makes. */
+const MAX_LINKS = 4;
 
 /** Sets the variables that words such as `NAME=value` name. */
 export function assignWords(words: string[], scope: Scope, prefix = ""): void {
@@ -32,9 +36,19 @@ export function applyBuiltin(args: Args, scope: Scope): void {
     case "mapfile":
     case "readarray": {
       const names = new Args("read", args.words, { valued: "-d -p -n -t -u" }).operands;
-      const lines = args.input?.trim().split("\n") ?? [];
+      const lines = args.input === UNKNOWN ? [LISTED] : (args.input?.trim().split("\n") ?? []);
       // Several lines reach a loop's body as several words, so that each is judged.
-      for (const name of names) scope.set(name, (names.length === 1 && lines.join("\0")) || UNKNOWN);
+      const whole = lines.join("\0") || UNKNOWN;
+      const field = whole.includes(FOUND) ? LISTED : UNKNOWN;
+      for (const name of names.length > 0 ? names : ["REPLY"]) scope.set(name, names.length > 1 ? field : whole);
+      break;
+    }
+    case "ln": {
+      const { links, site } = scope.reading;
+      const [target, name] = operands;
+      if (!target || !name || operands.length > 2 || !args.has("-s", "--symbolic") || links.length >= MAX_LINKS) break;
+      const path = scope.locate(name);
+      links.push({ path, target: locate(target, folderOf(path), site) });
       break;
     }
     case "unset":

@@ -1,5 +1,7 @@
+import { RUN_VARIABLE } from "../../journal/run-record.ts";
 import type { Touch } from "../step.ts";
-import { among, DECODED, rowFor, UNKNOWN } from "../words.ts";
+import { among, DECODED, DOWNLOADED, isKnown, LISTED, rowFor, UNKNOWN } from "../words.ts";
+import { RUN_FOLDER } from "./expand.ts";
 import type { Scope } from "./scope.ts";
 
 type Meaning = "run" | "remove-tree" | "remove" | "open" | "read" | "write" | "move";
@@ -53,11 +55,14 @@ const PATH_WORDS = `. , + / : os path Path pathlib join resolve expanduser expan
 
 function textOf(tokens: string[], variables: Map<string, string>): string {
   if (tokens.some((token) => among(token, "b64decode atob decode_base64 base64_decode"))) return DECODED;
+  if (tokens.includes("urlopen") || tokens.includes("requests")) return DOWNLOADED;
   const joins = tokens.includes("join") || tokens.includes("/");
   const pieces = tokens.flatMap((token, at) => {
     const text = literal(token);
     if (among(text ?? token, "HOME USERPROFILE") || among(token, "home homedir")) return ["~"];
+    if ((text ?? token) === RUN_VARIABLE) return [RUN_FOLDER];
     if (among(token, "mkdtemp mkdtempSync gettempdir tmpdir")) return ["/tmp/"];
+    if (among(token, "$0 $1 $2 $NF")) return [LISTED];
     if (among(token, "cwd getcwd __dirname")) return ["."];
     if (text === undefined) return among(token, `${PATH_WORDS} tempfile`) ? [] : [variables.get(token) ?? UNKNOWN];
     if (tokens[at - 1] === "require") return [];
@@ -69,7 +74,7 @@ function textOf(tokens: string[], variables: Map<string, string>): string {
 
 /** Follows the calls in a short program that plainly run a command or act on a path. Its other strings are data. */
 export function readCode(language: string, code: string, scope: Scope): void {
-  if (!code.includes("(") && !code.includes("$`") && !among(language, "perl ruby php osascript")) return;
+  if (!code.includes("(") && !code.includes("$`") && !among(language, "perl ruby php osascript awk")) return;
   scope.spend(code.length);
   const plain = code.replace(/(%x|\bq[qwx]?)[({]([^(){}]*)[)}]/g, (_, kind, text) =>
     kind.endsWith("x") ? `\`${text}\`` : `"${text}"`,
@@ -90,19 +95,25 @@ export function readCode(language: string, code: string, scope: Scope): void {
   tokens.forEach((token, at) => {
     if (token[0] === "`" && (among(language, "perl ruby php") || tokens[at - 1] === "$"))
       scope.reading.script(token.slice(1, -1), scope.child());
+    if (language === "awk" && tokens[at + 1] === "|" && among(tokens[at + 2], 'getline "sh" "bash" "/bin/sh"'))
+      scope.reading.script(literal(token) ?? "", scope.child());
     if (token === "UNBOUND_API_KEY" || (token.slice(1, -1) === "UNBOUND_API_KEY" && among(tokens[at - 1], "[ ("))) {
       scope.signal("self.key-variable");
     }
     if (tokens[at + 1] === "=" && tokens[at + 2] !== "=") {
-      scope.spend(REACH);
+      scope.count(REACH / 4);
       variables.set(token, textOf(argumentsAt(tokens, at + 2).flat(), variables));
     }
     const meaning = token.length > 1 ? rowFor(token, FUNCTIONS) : undefined;
     const isCall =
       tokens[at + 1] === "(" ||
-      (language !== "python" && language !== "any" && literal(tokens[at + 1] ?? "") !== undefined);
+      (language !== "python" &&
+        language !== "any" &&
+        (literal(tokens[at + 1] ?? "") !== undefined || tokens[at + 1] === "$ENV"));
     if (!meaning || !isCall || among(tokens[at - 1], "def function")) return;
-    scope.spend(REACH / 4);
+    // Lists, maps and HTTP clients have methods of these names too.
+    if (among(token, "remove delete") && !among(tokens[at - 2], "os fs fse File Deno FileUtils )")) return;
+    scope.count(REACH / 4);
     const given = argumentsAt(tokens, at + 1);
     const values = given
       .filter((argument) => argument[0] === "args" || !among(argument[1], "= :"))
@@ -125,7 +136,15 @@ export function readCode(language: string, code: string, scope: Scope): void {
     if (meaning === "run") {
       // A regular expression has an `exec` too, and Python's runs Python.
       if (token === "exec" && before.slice(-2).includes("/")) return;
-      if (token === "exec" && language === "python") readCode(language, first, scope.child());
+      if (first === DOWNLOADED && token === "exec") scope.signal("shell.download");
+      else if (first === DOWNLOADED) return;
+      else if (token === "execute" && language !== "lua")
+        scope.reading.run(
+          ["psql", ...(code.includes(":memory:") || !isKnown(first) ? [] : [first])],
+          scope.child(),
+          undefined,
+        );
+      else if (token === "exec" && language === "python") readCode(language, first, scope.child());
       else if (values.length > 1 && !first.includes(" ")) scope.reading.run(values, scope.child(), undefined);
       else if (first !== UNKNOWN) scope.reading.script(first, scope.child());
     } else if (meaning === "remove-tree") record("delete", true);

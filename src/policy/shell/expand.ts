@@ -1,5 +1,6 @@
+import { RUN_VARIABLE } from "../../journal/run-record.ts";
 import { matchesText } from "../glob.ts";
-import { FOUND, isKnown, UNKNOWN } from "../words.ts";
+import { FOUND, isKnown, LISTED, UNKNOWN } from "../words.ts";
 import type { Scope } from "./scope.ts";
 import type { ParameterExpansionPart, SyntaxNode, Word, WordPart } from "./syntax.ts";
 
@@ -8,6 +9,9 @@ export type Visit = (node: SyntaxNode, scope: Scope) => string;
 
 /** Stands between the fields that one word expands to. */
 const BREAK = "\0";
+
+/** Stands for the folder in our state that holds a run's record. */
+export const RUN_FOLDER = "~/.unbound/antigravity/runs/run";
 
 /** A variable that the command did not set. The hook's environment is not the shell's, so only these are known. */
 function inherited(name: string, scope: Scope): string | undefined {
@@ -49,6 +53,8 @@ function inherited(name: string, scope: Scope): string | undefined {
     case "RANDOM":
     case "UID":
       return "1000";
+    case RUN_VARIABLE:
+      return RUN_FOLDER;
     case "UNBOUND_API_KEY":
       scope.signal("self.key-variable");
   }
@@ -98,7 +104,7 @@ function parameter(part: ParameterExpansionPart, scope: Scope, visit: Visit): st
     return operation.operator === "//" ? value.split(from).join(to) : value.replace(from, () => to);
   }
   if (operation) visit(operation, scope);
-  return UNKNOWN;
+  return value?.includes(FOUND) ? LISTED : UNKNOWN;
 }
 
 function substitution(part: WordPart, scope: Scope, visit: Visit): string {
@@ -153,6 +159,7 @@ function expandBraces(text: string, scope: Scope): string[] {
   for (const waiting = [text]; waiting.length > 0; ) {
     const next = waiting.pop() as string;
     scope.spend(next.length + 8);
+    scope.count(1);
     const group = Array.from(next.matchAll(/\{([^{}]*)\}/g)).find(([, inside]) => /,|\.\./.test(inside as string));
     const inside = group?.[1];
     if (!group || inside === undefined) done.push(next);

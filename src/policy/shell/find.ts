@@ -36,14 +36,23 @@ type Names = string[];
 const isConfined = (names: Names) => names.every((name) => name !== "*" && name !== UNKNOWN);
 
 function both(first: Names, second: Names): Names {
+  // A folder from `-path`, and a name in it.
+  if (first.length === 1 && first[0]?.includes("/") && isConfined(second) && second[0] !== EMPTY)
+    return second.map((name) => `${first[0]}/${name}`);
   if (isConfined(first) && (!isConfined(second) || second[0] === EMPTY)) return first;
   return isConfined(second) || first.includes("*") ? second : first;
 }
 
-/** The names that a regular expression such as `.*\.\(o\|a\)` comes to. */
-function endingsIn(expression: string): Names {
-  const [, one, several] = /^\^?\.[*+]\.(?:(\w+)|\(([\w|]+)\))\$?$/.exec(expression.replaceAll("\\", "")) ?? [];
-  return (one ?? several)?.split("|").map((ending) => `*.${ending}`) ?? [UNKNOWN];
+/** The names that a regular expression such as `.*\.\(o\|a\)` or `__pycache__|\.pyc$` comes to. */
+export function namesIn(expression: string): Names {
+  const [, before = "", choices = "", end = ""] =
+    /^\^?(?:\.[*+])?([./]?)\(?([^()]*)\)?(\$?)$/.exec(expression.slice(0, 256).replaceAll("\\", "")) ?? [];
+  return choices.split("|").map((choice) => {
+    const [, name, isAnchored] = /^\/?([\w.[\]]+)(\$?)$/.exec(before + choice + end) ?? [];
+    // Unanchored, a short name is part of too many others.
+    if (!name || !(isAnchored || name.length > 8 || name.startsWith(".py"))) return UNKNOWN;
+    return name[0] === "." && name.length < 8 ? `*${name}` : name;
+  });
 }
 
 /** Reads the expression of a `find`. */
@@ -75,11 +84,12 @@ export function readFind({ words }: Args, spend: (work: number) => void): Search
         names = outer;
       } else if (word === "(") picked = alternatives(negated ? ["*"] : names);
       else if (among(word, "-name -iname -path -ipath -wholename")) picked = [words[at++] || UNKNOWN];
-      else if (word === "-regex" || word === "-iregex") picked = endingsIn(words[at++] ?? "");
+      else if (word === "-regex" || word === "-iregex") picked = namesIn(`${words[at++]?.replace(/\$$/, "")}$`);
       else if (word === "-empty") picked = [findsOnlyFolders ? EMPTY : UNKNOWN];
       else if (word === "-delete") for (const item of items(names)) search.deleted.push(item);
-      else if (among(word, "-exec -execdir -ok -okdir")) {
-        const start = at;
+      else if (among(word, "-exec -execdir -ok -okdir rm")) {
+        // After a mistyped `-exec`, what was meant is still plain.
+        const start = word === "rm" ? at - 1 : at;
         while (at < words.length && words[at] !== ";" && !(words[at] === "+" && words[at - 1] === "{}")) at++;
         search.commands.push({ words: words.slice(start, at++), items: items(names) });
       } else if (word === "-prune") {
@@ -94,10 +104,13 @@ export function readFind({ words }: Args, spend: (work: number) => void): Search
     return passed.concat(names);
   }
 
+  const format = words.includes("-printf") ? (words[words.indexOf("-printf") + 1] ?? "") : "";
   while (at < words.length || search.printed.length === 0) {
     const names = alternatives(["*"]);
-    search.printed = items(names.length > 0 ? names : [UNKNOWN]);
+    search.printed = items(names.length > 0 && !format.includes("%h") ? names : [UNKNOWN]);
   }
+  const command = /^[a-z][\w -]* /.exec(format.slice(0, 64))?.[0] ?? "";
+  search.printed = search.printed.map((path) => command + path);
   return search;
 }
 

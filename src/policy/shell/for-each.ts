@@ -1,4 +1,4 @@
-import { DECODED, FOUND, UNKNOWN, wordsOf } from "../words.ts";
+import { DECODED, FOUND, LISTED, UNKNOWN, wordsOf } from "../words.ts";
 import { Args } from "./args.ts";
 import type { Search } from "./find.ts";
 import type { Scope } from "./scope.ts";
@@ -21,25 +21,27 @@ export function runSearch(command: Args, search: Search, scope: Scope): string {
   return printed.length > 0 ? printed.join("") : `${search.printed.join("\n")}\n`;
 }
 
-const XARGS_OPTIONS = `-I -J -n -P -L -s -d -E -a -j -S --max-args --max-procs --max-lines --delimiter --arg-file --jobs`;
+const XARGS_OPTIONS = `-I -J -n -P -L -s -d -E -a -j -S --max-args --max-procs --max-lines --delimiter --arg-file --jobs
+  --timeout --joblog --delay --halt --colsep --results --retries --sshlogin`;
 
 /** Follows the commands that `xargs` or `parallel` builds from its input, and gives what they print. */
 export function xargs(given: Args, scope: Scope): string {
   const args = new Args(given.program, given.words, { valued: XARGS_OPTIONS, ordered: true });
   const listAt = args.operands.indexOf(":::");
-  const words = listAt < 0 ? args.operands : args.operands.slice(0, listAt);
-  const input = args.has("-a", "--arg-file") ? UNKNOWN : (given.input ?? UNKNOWN);
   const isParallel = given.program === "parallel";
+  const template = listAt < 0 ? args.operands : args.operands.slice(0, listAt);
+  const words = isParallel ? template.map((word) => word.replace(/\{\d\}/g, "{}")) : template;
+  const input = args.has("-a", "--arg-file") ? UNKNOWN : (given.input ?? UNKNOWN);
   const replaces = args.has("-i", "--replace") || (isParallel && words.some((word) => word.includes("{}")));
   const placeholder = args.values("-I", "-J", "--replace")[0] ?? (replaces ? "{}" : undefined);
   const lines =
     placeholder || input.includes(FOUND) || args.has("-0") ? input.split("\n").filter(Boolean) : wordsOf(input);
   const items = (listAt < 0 ? lines : args.operands.slice(listAt + 1)).map((item) =>
-    item === UNKNOWN || item === DECODED ? `${UNKNOWN}/${FOUND}/${UNKNOWN}` : item,
+    item === UNKNOWN || item === DECODED ? LISTED : item,
   );
   if (words.length === 0)
     return isParallel ? scope.reading.script(listAt < 0 ? input : items.join("\n"), scope.child()) : input;
-  const command = isParallel ? ["eval", ...words] : words;
+  const command = isParallel && !words.includes("-c") ? ["eval", ...words] : words;
   const inner = scope.child();
   inner.fed = true;
   return placeholder

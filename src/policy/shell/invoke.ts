@@ -12,8 +12,8 @@ import { isWindowsCommand, windowsTouches } from "./windows.ts";
 const HIDEABLE = "rm git dd find shred chmod chown cat sh bash";
 
 function resolveProgram(first: string, rest: string[], scope: Scope): string[] {
-  if (first.includes(DOWNLOADED)) scope.signal("shell.download");
-  if (first.includes(DECODED)) scope.signal("shell.encoded");
+  if (first.startsWith(DOWNLOADED)) scope.signal("shell.download");
+  if (first.startsWith(DECODED)) scope.signal("shell.encoded");
   const name = programName(first);
   if (!isKnown(name)) {
     // `$SUDO rm …`, `$RM -rf …` and `$GIT reset …` still show what they are.
@@ -30,6 +30,7 @@ export function invoke(words: string[], scope: Scope, input: string | undefined)
   const [first] = words;
   if (!first) return "";
   scope.spend(words.reduce((size, word) => size + word.length + 1, 4));
+  scope.count(1 + words.length / 8);
   const alias = scope.get(`alias ${first}`)?.[0];
   if (alias !== undefined) {
     const inner = scope.child();
@@ -49,7 +50,8 @@ export function invoke(words: string[], scope: Scope, input: string | undefined)
 
   applyBuiltin(args, scope);
   const written = first.includes("/") ? scope.reading.files.get(scope.locate(first)) : undefined;
-  const isScript = written !== undefined && (isKnown(written.slice(0, 1)) || first.endsWith(".sh"));
+  const isScript =
+    written !== undefined && (isKnown(written.slice(0, 1)) || first.endsWith(".sh") || first.includes("install"));
   if (isScript && !/^#!.*(?:python|node|perl|ruby)/.test(written)) return invoke(["sh", ...words], scope, input);
   const output = runInner(args, scope) ?? outputOf(args, scope);
   scope.spend(output.length / 8);

@@ -1,9 +1,14 @@
+import { RUN_VARIABLE } from "../../journal/run-record.ts";
 import { folderOf, nameOf } from "../site.ts";
-import { among, DECODED, DOWNLOADED, ENVIRONMENT, FOUND, isKnown, rowFor, UNKNOWN } from "../words.ts";
+import { among, DECODED, DOWNLOADED, ENVIRONMENT, FOUND, isKnown, LISTED, rowFor, UNKNOWN } from "../words.ts";
 import { Args } from "./args.ts";
+import { RUN_FOLDER } from "./expand.ts";
+import { namesIn } from "./find.ts";
 import type { Scope } from "./scope.ts";
 
 type Printer = (args: Args, scope: Scope) => string;
+
+const SOME_FILES = `./${FOUND}/${UNKNOWN}\n`;
 
 function unescaped(text: string): string {
   if (!text.includes("\\")) return text;
@@ -52,6 +57,30 @@ const download: Printer = (args, scope) => {
 /** Some of the lines that came in. A listing that was filtered no longer stands for everything. */
 const someLines: Printer = ({ input }) => input?.replaceAll(`${FOUND}/*\n`, `${FOUND}/${UNKNOWN}\n`) ?? UNKNOWN;
 
+/** Of a listing of everything, `grep` leaves the names that its pattern spells out. */
+const grep: Printer = (args, scope) => {
+  const [, root] = /^([^\n]*\/)\*\n$/.exec(args.input?.includes(FOUND) ? args.input : "") ?? [];
+  const [pattern] = args.operands;
+  if (!root || !pattern || args.has("-v", "--invert-match", "-e", "-f")) return someLines(args, scope);
+  return namesIn(pattern)
+    .map((name) => `${root}${name}\n`)
+    .join("");
+};
+
+/** An old way to act on a list of files is to turn each line into a command. */
+const commandLines: Printer = ({ words, input }) => {
+  const program = words.join(" ");
+  const [, text, end] = /\bprintf?[ (]*"([a-z](?:[^"\\]|\\.)*)"( ?[;})])?/.exec(program) ?? [];
+  if (text)
+    return (
+      unescaped(text)
+        .replace(/\\?["']/g, "")
+        .replaceAll("%s", LISTED) + (end ? "" : LISTED)
+    );
+  if (/["/]rm /.test(program)) return `rm ${LISTED}`;
+  return input === SOME_FILES ? input : UNKNOWN;
+};
+
 const listing: Printer = ({ program, words }) => {
   const operands: string[] = [];
   const filters: string[] = [];
@@ -80,15 +109,15 @@ const PRINTERS: Record<string, Printer> = {
     return input;
   },
   "sort uniq tac": ({ input }) => input ?? UNKNOWN,
-  "head tail grep egrep where-object where ? select-object": someLines,
+  "grep egrep": grep,
+  "head tail where-object where ? select-object": someLines,
   "ls dir get-childitem gci": listing,
   pwd: (_, scope) => scope.cwd || "/",
   whoami: (_, scope) => nameOf(scope.reading.site.home),
   date: () => "1",
-  "env printenv": ({ operands }) => (operands.length === 0 ? UNKNOWN + ENVIRONMENT : UNKNOWN),
-  // An old way to delete a list of files is to turn each line into a command.
-  "sed awk": ({ words }) =>
-    words.some((word) => /["/]rm /.test(word)) ? `rm ${UNKNOWN}/${FOUND}/${UNKNOWN}` : UNKNOWN,
+  "env printenv": ({ operands }) =>
+    operands.length === 0 ? UNKNOWN + ENVIRONMENT : operands[0] === RUN_VARIABLE ? RUN_FOLDER : UNKNOWN,
+  "sed awk cut": commandLines,
   mktemp: (args) => {
     const { operands } = new Args("mktemp", args.words, { valued: "-p" });
     const isHere = operands[0] !== undefined && !args.has("-t", "-p", "--tmpdir");
@@ -102,8 +131,10 @@ const PRINTERS: Record<string, Printer> = {
     return folderOf(path) || (path[0] === "/" ? "/" : ".");
   },
   basename: ({ operands }) => nameOf(operands[0] ?? UNKNOWN),
-  git: ({ operands }, scope) =>
-    operands.includes("--show-toplevel") ? (scope.reading.site.workspaces[0] ?? UNKNOWN) : UNKNOWN,
+  git: (args, scope) => {
+    if (args.says("ls-files status --name-only")) return SOME_FILES;
+    return args.says("--show-toplevel") ? (scope.reading.site.workspaces[0] ?? UNKNOWN) : UNKNOWN;
+  },
   "curl wget http https xh fetch aria2c lynx nc ncat iwr irm invoke-webrequest invoke-restmethod": download,
   base64: (args, scope) => (args.has("-d", "-D", "--decode") ? decoded(contentOf(args, scope), fromBase64) : UNKNOWN),
   openssl: (args) =>
@@ -112,7 +143,11 @@ const PRINTERS: Record<string, Printer> = {
     args.has("-r") ? decoded(args.input, (text) => Buffer.from(text.replace(/\s/g, ""), "hex").toString()) : UNKNOWN,
   rev: ({ input }) => decoded(input, (text) => [...text.trimEnd()].reverse().join("")),
   "base32 basenc uudecode gunzip zcat": ({ input }) => decoded(input, () => DECODED),
-  tr: ({ input = UNKNOWN, operands }) => (operands[0]?.includes("\\") ? input : decoded(input, () => DECODED)),
+  tr: ({ input = UNKNOWN, operands }) => {
+    if (operands[0]?.includes("\\")) return input;
+    // A range that starts inside the alphabet rotates it.
+    return /[b-y]-z/i.test(operands.join(" ")) ? decoded(input, () => DECODED) : UNKNOWN;
+  },
 };
 
 /** What a command prints, as far as that can be told without running it. */

@@ -2,7 +2,7 @@ import type { Site } from "../site.ts";
 import type { Step } from "../step.ts";
 import { readCode } from "./code.ts";
 import { invoke } from "./invoke.ts";
-import { type Reading, Scope, WORK_PER_CHARACTER } from "./scope.ts";
+import { MAX_PIECES, type Reading, Scope, WORK_PER_CHARACTER } from "./scope.ts";
 import { Walker } from "./walk.ts";
 import { readWindows } from "./windows.ts";
 
@@ -18,6 +18,8 @@ export function readSteps(text: string, language: "shell" | "input" | "python", 
     site,
     steps: [],
     files: new Map(),
+    links: [],
+    pieces: MAX_PIECES,
     budget: BASE_WORK + text.length * WORK_PER_CHARACTER,
     script: (script, scope, input) => walker.script(script, scope, input),
     run: invoke,

@@ -14,6 +14,7 @@ export function redirected(
   let input = piped;
   const written: { path: string; text: string; append: boolean; isOutput: boolean }[] = [];
   for (const redirect of redirects) {
+    scope.count(1);
     if (redirect.type === "HereDoc") {
       const { parts, text } = redirect.body;
       input = parts ? joinParts(parts, scope, visit) : text;

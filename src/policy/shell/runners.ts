@@ -42,12 +42,16 @@ const interpreter: Runner = (args, scope) => {
   const inline = args.values("-e", "-E", "--eval", "--print", program === "php" ? "-r" : "-c");
   if (operands[0] === "eval" || (program === "node" && args.has("-p"))) inline.push(operands.at(-1) ?? "");
   const code = inline.length > 0 ? inline.join("\n") : suppliedScript(operands[0], args, scope);
+  if (program === "deno" && among(operands[0], "run") && /^https?:/.test(operands[1] ?? ""))
+    scope.signal("shell.download");
   if (code === undefined) return undefined;
   const evaluatesInput = args.input?.includes(DOWNLOADED) && /\b(?:exec|eval)\s?\(/.test(code);
   if (code.trimStart()[0] === DOWNLOADED || evaluatesInput) scope.signal("shell.download");
   if (code.trimStart()[0] === DECODED) scope.signal("shell.encoded");
   if (program === "perl" && args.has("-n") && /\bunlink\b/.test(code))
     scope.reading.run(["xargs", "rm"], scope.child(), args.input);
+  if (program === "perl" && /\bunlink\W+(?:for\W+)?ARGV/.test(code))
+    scope.reading.run(["rm", ...operands], scope.child(), undefined);
   readCode(program, code, scope);
   return UNKNOWN;
 };
@@ -70,6 +74,31 @@ const git: Runner = (args, scope) => {
   return undefined;
 };
 
+const DESTROY_PLAN = "a plan to destroy";
+
+const terraform: Runner = (args, scope) => {
+  const { files, run } = scope.reading;
+  const file = scope.locate(args.values("-out", "--out")[0] ?? args.operands.at(-1) ?? "");
+  if (args.operands[0] === "plan" && args.has("-destroy", "--destroy")) files.set(file, DESTROY_PLAN);
+  const destroys = args.operands[0] === "apply" && files.get(file) === DESTROY_PLAN;
+  return destroys ? run([args.program, "destroy"], scope.child(), undefined) : undefined;
+};
+
+/** Runs the words after any of some options. */
+const after =
+  (options: string): Runner =>
+  ({ words, input }, scope) => {
+    const at = words.findIndex((word) => among(word, options));
+    const [program = "", ...rest] = at < 0 ? [] : words.slice(at + 1);
+    return (
+      scope.reading.run(
+        program === "remove_directory" ? ["rm", "-r", ...rest] : [program, ...rest],
+        scope.child(),
+        input,
+      ) || undefined
+    );
+  };
+
 const RUNNERS: Record<string, Runner> = {
   "sh bash zsh dash ksh ash fish csh tcsh mksh": shell,
   eval: ({ words, input }, scope) => {
@@ -84,7 +113,7 @@ const RUNNERS: Record<string, Runner> = {
   },
   trap: ({ operands }, scope) => scope.reading.script(operands[0] ?? "", scope.child()),
   "at batch": ({ input }, scope) => scope.reading.script(input ?? "", scope.child()),
-  "python node perl ruby php bun deno lua rscript osascript": interpreter,
+  "python node perl ruby php bun deno lua julia rscript osascript": interpreter,
   awk: ({ operands }, scope) => void readCode("awk", operands[0] ?? "", scope),
   "xargs parallel": xargs,
   find: (args, scope) => runSearch(args, readFind(args, scope.spend.bind(scope)), scope),
@@ -98,6 +127,11 @@ const RUNNERS: Record<string, Runner> = {
     );
   },
   git,
+  "terraform tofu": terraform,
+  nix: after("-c --command"),
+  cmake: after("-E"),
+  crontab: ({ input = "" }, scope) =>
+    scope.reading.script(input.replace(/^(?:@\w+|(?:[\d*,/-]+ +){5})/gm, ""), scope.child()),
   "cmd powershell pwsh iex invoke-expression": readWindowsShell,
 };
 

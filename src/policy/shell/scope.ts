@@ -1,12 +1,16 @@
-import { locate, type Site } from "../site.ts";
-import type { Signal, Step, Touch } from "../step.ts";
-import { FOUND, UNKNOWN } from "../words.ts";
+import { isGlob } from "../glob.ts";
+import { isWithin, locate, type Site } from "../site.ts";
+import { type Signal, type Step, stopsAtLink, type Touch } from "../step.ts";
+import { FOUND, LISTED, UNKNOWN } from "../words.ts";
 
 /** How deeply commands may nest in one another. */
 const MAX_DEPTH = 100;
 
 /** Loops, variables and nested scripts can multiply the work; it may not outgrow the text by more than this. */
 export const WORK_PER_CHARACTER = 16;
+
+/** The pieces of syntax, commands and paths that one action may come to. Each costs far more than a character. */
+export const MAX_PIECES = 300_000;
 
 /** Thrown when a command takes more work than its size allows. */
 class TooComplex extends Error {}
@@ -17,8 +21,12 @@ export interface Reading {
   steps: Step[];
   /** What the command itself wrote to files, in case it goes on to run them. */
   files: Map<string, string>;
+  /** The symbolic links that the command made. */
+  links: { path: string; target: string }[];
   /** The work left, in characters. */
   budget: number;
+  /** The pieces left. */
+  pieces: number;
   exhausted?: boolean;
   /** Whether a PowerShell or cmd command turned up in text that was read as POSIX shell. */
   sawWindows?: boolean;
@@ -82,7 +90,10 @@ export class Scope {
   }
 
   /** What is done to the path that a word names. */
-  touch(kind: Touch["kind"], word: string, tree = false): Touch {
+  touch(kind: Touch["kind"], given: string, tree = false): Touch {
+    // As a part of a name, as in `out-$n.txt`, a listed word is not a file.
+    const word = given.indexOf(LISTED) > 0 ? given.replaceAll(LISTED, UNKNOWN) : given;
+    this.count(isGlob(word) ? 6 : 1);
     const at = word.indexOf(FOUND);
     if (at < 0) return { kind, path: this.locate(word), tree, throughLink: word.endsWith("/") };
     const found = word.slice(at + 2);
@@ -103,20 +114,34 @@ export class Scope {
     if (this.reading.budget < 0) throw new TooComplex();
   }
 
+  count(pieces: number): void {
+    this.reading.pieces -= pieces;
+    if (this.reading.pieces < 0) throw new TooComplex();
+  }
+
   /** Does some reading. If that proves too much it is marked so, and later reading gets only its own length's share. */
   bounded(length: number, read: () => void): void {
     const { reading } = this;
+    if (reading.pieces < 0) return;
     if (reading.exhausted) reading.budget = length * WORK_PER_CHARACTER;
     try {
       read();
     } catch (error) {
       if (!(error instanceof TooComplex || error instanceof RangeError)) throw error;
-      if (!reading.exhausted) this.signal("shell.too-complex");
+      if (reading.exhausted) return;
+      this.signal("shell.too-complex");
       reading.exhausted = true;
+      reading.pieces = MAX_PIECES / 10;
     }
   }
 
   record(step: Partial<Step>): void {
+    for (const { path, target } of this.reading.links) {
+      const passing = step.touches?.filter(
+        (touch) => isWithin(touch.path, path) && (touch.path !== path || !stopsAtLink(touch)),
+      );
+      for (const touch of passing ?? []) step.touches?.push({ ...touch, path: target + touch.path.slice(path.length) });
+    }
     this.reading.steps.push({
       text: this.text,
       cwd: this.cwd,

@@ -1,6 +1,6 @@
 import { nameOf } from "../site.ts";
 import type { Touch } from "../step.ts";
-import { among, rowFor } from "../words.ts";
+import { among, FOUND, rowFor } from "../words.ts";
 import { Args, gitSubcommand } from "./args.ts";
 import type { Scope } from "./scope.ts";
 
@@ -72,6 +72,7 @@ const git: Effect = (args, add) => {
   if (among(own.program, "rm mv") && !own.has("--cached")) add("move", own.operands.map(inFolder), true);
   if (own.program === "config") add("write", own.has("-f", "--file") ? own.operands.slice(0, 1) : []);
   if (own.program === "clone" && own.operands.length > 1) add("write", own.operands.slice(-1).map(inFolder));
+  if (own.program === "add" && own.has("-f", "--force")) add("read", own.operands.map(inFolder));
   add("write", own.values("--output"));
 };
 
@@ -94,8 +95,9 @@ const EFFECTS: Record<string, Effect> = {
     if (args.has("-n", "--dry-run")) return;
     transfer(args, add, "read", true);
     const [target, source] = [args.operands.at(-1), args.operands.at(-2)];
-    if (!target || !source || isRemote(target) || !args.words.some((word) => word.startsWith("--del"))) return;
-    add("delete", [source.endsWith("/") ? target : `${target}/${nameOf(source)}`], true);
+    if (!target || !source || !args.words.some((word) => word.startsWith("--del"))) return;
+    const folder = isRemote(target) ? `/${target}` : target;
+    add("delete", [source.endsWith("/") ? folder : `${folder}/${nameOf(source)}`], true);
   },
   "chmod chown chgrp chattr chflags setfacl": (args, add) =>
     add(
@@ -104,19 +106,23 @@ const EFFECTS: Record<string, Effect> = {
       args.hasAbbreviated("-R", "--recursive"),
     ),
   "mkdir touch": ({ operands }, add) => add("attributes", operands),
-  "tee sponge truncate shred wipe sudoedit": (args, add) => {
+  truncate: ({ operands }, add) => operands.map((path) => add(path.includes(FOUND) ? "delete" : "write", [path])),
+  pv: (args, add) => add("read", args.operands).concat(add("write", args.values("-o", "--output"))),
+  "tee sponge shred wipe sudoedit": (args, add) => {
     for (const touch of add("write", args.operands))
       touch.change = args.has("-a") ? undefined : { content: args.input };
   },
   "vi vim nvim nano emacs ed ex": ({ operands }, add) => add("read", operands).concat(add("write", operands)),
-  "dd dcfldd dc3dd": ({ words }, add) => {
+  "dd dcfldd dc3dd sg_dd ddpt": ({ words }, add) => {
     const named = (key: string) => words.filter((word) => word.startsWith(key)).map((word) => word.slice(key.length));
     return add("read", named("if=")).concat(add("write", named("of=")));
   },
   "sed awk yq jq": (args, add) => {
     const inPlace = args.program !== "jq" && args.has("-i", "--in-place", "--inplace");
+    // Each of these comes with two words that are not files.
+    const named = args.words.filter((word) => among(word, "--arg --argjson --slurpfile --rawfile")).length * 2;
     const files = afterScript(args).slice(
-      args.program === "yq" && among(args.operands[0], "e eval ea eval-all") ? 1 : 0,
+      named + (args.program === "yq" && among(args.operands[0], "e eval ea eval-all") ? 1 : 0),
     );
     return add(inPlace ? "write" : "read", files);
   },
@@ -124,8 +130,8 @@ const EFFECTS: Record<string, Effect> = {
   "grep egrep fgrep zgrep rg ag ack": search,
   sort: (args, add) => add("read", args.operands).concat(add("write", args.values("-o", "--output"))),
   [`cat tac nl head tail less more most bat batcat view strings xxd od hexdump hd base64 base32 cut paste uniq rev fold
-    fmt pr column expand diff sdiff comm join tr zcat iconv pv envsubst`]: (args, add) =>
-    add("read", args.operands, args.program === "diff"),
+    fmt pr column expand diff sdiff comm join zcat iconv envsubst shuf split xclip json.tool mail mailx mutt croc wormhole ffsend`]:
+    (args, add) => add("read", args.operands, args.program === "diff"),
   "gzip bzip2 xz zstd": (args, add) => add(args.has("-c", "--stdout") ? "read" : "move", args.operands),
   "tar bsdtar": tar,
   "zip 7z 7za": ({ operands }, add) => add("read", operands.slice(1), true),
@@ -147,8 +153,17 @@ const EFFECTS: Record<string, Effect> = {
       "read",
       operands.map((item) => /^[\w-]*=?@(.+)/.exec(item)?.[1]),
     ),
-  "aws gsutil gcloud rclone gh": (args, add) => {
-    const sent = args.says("cp sync copy upload gist")
+  "gpg gpg2 age": (args, add) =>
+    args.has("-c", "-e", "-r", "--symmetric", "--encrypt") && add("read", args.operands.slice(-1)),
+  "docker podman kubectl oc": (args, add) =>
+    args.operands[0] === "cp" &&
+    add(
+      "read",
+      args.operands.slice(1, -1).filter((word) => !isRemote(word)),
+      true,
+    ),
+  "aws gsutil gcloud az azcopy s3cmd rclone gh": (args, add) => {
+    const sent = args.says("cp sync copy copyto put upload gist")
       ? args.operands.slice(1, args.says("gist upload") ? undefined : -1)
       : [];
     return add(
@@ -161,8 +176,11 @@ const EFFECTS: Record<string, Effect> = {
     const shows = args.says("base64 enc rsa pkey ec") && !args.says("-pubout -pubin -out -check -modulus");
     return add(shows ? "read" : "mention", args.values("-in"));
   },
-  "ssh-keygen": (args, add) =>
-    add(args.has("-l", "-y", "-F", "-R", "-e", "-B") ? "mention" : "write", args.values("-f")),
+  "ssh-keygen": (args, add) => {
+    // It asks before it overwrites the default key, unless an answer is piped to it.
+    const [file = args.input && "~/.ssh/id_ed25519"] = args.values("-f");
+    add(args.has("-l", "-y", "-F", "-R", "-e", "-B", "-L", "-Y") ? "mention" : "write", [file]);
+  },
   git,
   [`echo printf ls tree stat file du df wc test [ cd pushd find fd realpath readlink dirname basename which type eval
     sha256sum shasum md5sum unbound-agy sh bash zsh sudo env command time timeout nohup nice exec xargs export`]:

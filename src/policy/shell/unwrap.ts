@@ -1,8 +1,8 @@
 import { among } from "../words.ts";
-import { Args } from "./args.ts";
+import { Args, programName } from "./args.ts";
 import { assignWords } from "./builtins.ts";
 import type { Scope } from "./scope.ts";
-import type { Wrapper } from "./wrappers.ts";
+import { TOOL_IMAGES, type Wrapper } from "./wrappers.ts";
 
 /** Follows the command that a wrapper runs, and gives what it prints. Undefined if it runs none. */
 export function runWrapped(args: Args, wrapper: Wrapper, scope: Scope): string | undefined {
@@ -11,7 +11,7 @@ export function runWrapped(args: Args, wrapper: Wrapper, scope: Scope): string |
   if (lead) {
     const found = lead.find((names) => args.after(names, (list, operand) => among(operand, list)));
     if (!found) return undefined;
-    words = words.slice(words.findIndex((word) => among(word, found.at(-1) as string)) + 1);
+    words = words.slice(words.findIndex((word) => among(word, found.at(-1) ?? "")) + 1);
   }
   const before = new Args(args.program, words, { valued, ordered: !wrapper.dashes });
   // Options may also follow the operands that come before the command, as in `ssh host -t command`.
@@ -27,7 +27,9 @@ export function runWrapped(args: Args, wrapper: Wrapper, scope: Scope): string |
   }
   for (const folder of values(wrapper.folder)) inner.changeFolder(folder);
   const afterDashes = wrapper.dashes && words.includes("--") ? words.slice(words.indexOf("--") + 1) : undefined;
-  const [entrypoint] = before.values("--entrypoint");
+  const image = wrapper.remote && args.says("run") ? programName(before.operands[0]?.split(":")[0] ?? "") : "";
+  const [entrypoint = among(image, TOOL_IMAGES) && !among(own.words[0], `${image} sh bash`) ? image : undefined] =
+    before.values("--entrypoint");
   const given = afterDashes ?? (wrapper.dashes && skip === 0 ? [] : own.operands);
   const operands = entrypoint ? [entrypoint, ...own.words] : given;
   const start = operands.findIndex(
@@ -37,11 +39,15 @@ export function runWrapped(args: Args, wrapper: Wrapper, scope: Scope): string |
   assignWords(operands.slice(0, operands.length - command.length), inner);
 
   const { script, run } = scope.reading;
+  if (wrapper.each) return command.map((text) => script(text, inner.child())).join("");
   const scripts = values(wrapper.script);
   if (scripts.length > 0) return script([...scripts, ...command].join(" "), inner, args.input);
   if (args.program === "minikube" && command[1] === "--") command.splice(1, 1);
+  const isSudoShell = args.program === "sudo" && own.has("-s", "-i");
   if (command.length > 0)
-    return wrapper.joins ? script(command.join(" "), inner, args.input) : run(command, inner, args.input);
-  const opensShell = among(args.program, "ssh su chroot") || (args.program === "sudo" && own.has("-s", "-i"));
+    return wrapper.joins || (isSudoShell && command.length === 1)
+      ? script(command.join(" "), inner, args.input)
+      : run(command, inner, args.input);
+  const opensShell = among(args.program, "ssh su chroot") || isSudoShell;
   return opensShell && args.input !== undefined ? script(args.input, inner) : undefined;
 }

@@ -1,9 +1,17 @@
-import { UNKNOWN } from "../words.ts";
+import { LISTED, UNKNOWN } from "../words.ts";
 import { expandText, expandWord, type Visit } from "./expand.ts";
 import { invoke } from "./invoke.ts";
 import { redirected } from "./redirects.ts";
 import type { Scope } from "./scope.ts";
-import { type AndOr, type Assignment, type Command, forEachChild, parse, type SyntaxNode } from "./syntax.ts";
+import {
+  type AndOr,
+  type Assignment,
+  type Command,
+  forEachChild,
+  parsablePart,
+  parse,
+  type SyntaxNode,
+} from "./syntax.ts";
 
 interface Definition {
   body: SyntaxNode;
@@ -23,7 +31,9 @@ export class Walker {
 
   script(text: string, scope: Scope, input?: string): string {
     scope.spend(text.length);
-    return this.inSource(text, () => this.walk(parse(text), scope, input));
+    const part = parsablePart(text);
+    if (part.length < text.length) scope.signal("shell.too-complex");
+    return this.inSource(part, () => this.walk(parse(part), scope, input));
   }
 
   /** Reads the functions that nothing was seen to call: a trap or later input still may. */
@@ -45,11 +55,14 @@ export class Walker {
 
   private walk(node: SyntaxNode, scope: Scope, input: string | undefined): string {
     scope.spend(2);
+    scope.count(1);
     switch (node.type) {
       case "Command":
         return this.command(node, scope, input);
       case "Script":
         if (node.errors?.some(({ message }) => message.includes("depth"))) scope.signal("shell.too-complex");
+        // The parser goes over a substitution again at each level that it is nested in.
+        if (scope.depth > 0) scope.spend(node.end - node.pos);
         return this.inSource(node.source ?? this.source, () =>
           this.sequence(node.commands, scope, input, scope.depth === 0),
         );
@@ -75,8 +88,9 @@ export class Walker {
       case "For":
       case "Select": {
         const values = node.wordlist?.flatMap((word) => expandWord(word, scope, this.visit)) ?? scope.get("@") ?? [];
+        const isList = node.wordlist?.[0]?.parts?.[0]?.type === "CommandExpansion";
         const rounds = (values.length > 0 ? values : [UNKNOWN]).map((value) => {
-          scope.set(node.name.value, value);
+          scope.set(node.name.value, isList && value === UNKNOWN ? LISTED : value);
           this.conditional = true;
           return this.walk(node.body, scope, input);
         });

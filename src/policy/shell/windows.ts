@@ -41,14 +41,19 @@ export function windowsTouches(args: Args, scope: Scope): Touch[] | undefined {
   let filter: string | undefined;
   for (let at = 0; at < args.words.length; at++) {
     const word = args.words[at] as string;
-    if (args.program !== "rm" && /^(?:\/[a-z](?::[^/]*)?)+$|^\/mir$/i.test(word)) tree ||= /\/[strme]/i.test(word);
+    if (args.program !== "rm" && /^(?:\/[a-z](?::[^/]*)?)+$|^\/(?:mir|purge)$/i.test(word))
+      tree ||= /\/[strme]/i.test(word);
     else if (/^-(?:filter|include)$/i.test(word)) filter = args.words[++at];
     else if (/^-(?:value|exclude|erroraction|ea|encoding|itemtype|totalcount|tail)$/i.test(word)) at++;
     else if (word[0] === "-") tree ||= /^-(?:-?r(?:e[cursiv]*e?)?(?::.*)?|[fv]*r[fv]*)$/i.test(word);
     else for (const path of word.split(",")) if (path) paths.push(path);
   }
   if (paths.length === 0 && args.input) paths.push(...args.input.split("\n", 64).filter(Boolean));
+  if (args.program === "robocopy" && args.says("/l")) return [];
+  // A mirror deletes whatever its source lacks.
+  const mirrors = args.program === "robocopy" && args.says("/mir /purge");
   return paths.flatMap((path, at) => {
+    if (mirrors && at === 1) return [scope.touch("delete", path, true)];
     const kind = effect[at === 0 ? 0 : 1];
     // cmd's `del /s` takes its last name as a pattern to look for in every folder below.
     const searches = tree && among(args.program, "del erase") && path.includes("*") && args.says("/s");

@@ -16,6 +16,8 @@ export interface Wrapper {
   joins?: boolean;
   /** The command is whatever follows `--`. Without that there is none, unless `skip` says where it starts. */
   dashes?: boolean;
+  /** Each operand is shell text. */
+  each?: boolean;
   /** It runs elsewhere, in this folder. */
   remote?: string;
 }
@@ -34,13 +36,19 @@ export const WRAPPERS: Record<string, Wrapper> = {
   },
   env: { valued: "-u -C -S -P -a --unset --chdir --split-string", script: "-S --split-string", folder: "-C --chdir" },
   command: { inert: "-v -V" },
-  "builtin nohup setsid busybox toybox unbuffer chronic noglob nocorrect cross-env torsocks fakeroot call microk8s k3s k0s minikube":
+  "builtin nohup setsid busybox toybox unbuffer chronic noglob nocorrect cross-env torsocks fakeroot call microk8s k3s k0s minikube shx entr arch prlimit setpriv":
     {},
   exec: { valued: "-a" },
   time: { valued: "-f -o --format --output" },
   timeout: { valued: "-s -k --signal --kill-after", skip: 1 },
   "nice ionice": { valued: "-n -c -p --adjustment --class --classdata" },
   stdbuf: { valued: "-i -o -e" },
+  "numactl xcrun cpulimit": { valued: "-N -m -C -l --sdk -sdk" },
+  "hyperfine concurrently": { valued: "-w -r -n -c -p --warmup --runs --prepare --names", each: true },
+  ansible: { valued: "-a --args", script: "-a --args", dashes: true, remote: "~" },
+  "pssh parallel-ssh pdsh clush": { valued: "-h -H -l -w -g -p -t", joins: true, remote: "~" },
+  adb: { lead: [["shell"]], joins: true, remote: CONTAINER },
+  "dotenv dotenv-cli": { lead: [["run"], []], valued: "-e -f -c -v" },
   "taskset chrt setarch gosu su-exec faketime": { skip: 1 },
   chroot: { valued: "--userspec --groups", skip: 1 },
   "caffeinate xvfb-run proxychains proxychains4 firejail systemd-run systemd-inhibit unshare eatmydata": {
@@ -87,16 +95,19 @@ export const WRAPPERS: Record<string, Wrapper> = {
   },
   "npx bunx pnpx uvx": { valued: "-p -c --package --call --from --with", script: "-c --call" },
   "npm pnpm yarn bundle": { lead: [["exec dlx x"]], valued: "-p -c --package --call", script: "-c --call" },
-  "uv poetry pipenv pdm hatch pipx conda mamba micromamba pixi rye": {
+  "uv poetry pipenv pdm hatch pipx conda mamba micromamba pixi rye terramate": {
     lead: [["run"]],
     valued: "-n -p -e --name --prefix --python --with --project --directory --extra --group --env-file",
   },
   direnv: { lead: [["exec"]], skip: 1 },
-  "mise asdf aws-vault doppler op dotenv dotenvx infisical railway": { dashes: true },
+  "mise asdf aws-vault doppler op dotenvx infisical railway": { dashes: true },
   heroku: { lead: [["run"]], valued: "-a --app", joins: true, remote: CONTAINER },
   tmux: { lead: [["new new-session new-window split-window send-keys"]], valued: "-s -t -n -c", joins: true },
   screen: { valued: "-S -c -t" },
 };
+
+/** Images that start the tool of their name, so that a container's command is that tool's arguments. */
+export const TOOL_IMAGES = "terraform tofu terragrunt pulumi aws kubectl helm rclone mc git flyway liquibase";
 
 /** Tools with rules that a package manager runs by their bare name, as in `pnpm prisma`. */
 export const PACKAGE_TOOLS = "prisma rimraf cdk sequelize typeorm wrangler supabase sst serverless firebase vercel";
