@@ -8,7 +8,7 @@ import { CA_VARIABLES } from "../gateway/network.ts";
 import { Courier } from "./courier.ts";
 import { keepHouse } from "./housekeeping.ts";
 import { serve } from "./server.ts";
-import { CA_PREFIX, RELAY_LOCK, RELAY_SOCKET } from "./status.ts";
+import { CA_PREFIX, ensureRelay, RELAY_LOCK, RELAY_SOCKET } from "./status.ts";
 
 const TICK_MS = 250;
 const IDLE_MS = 600_000;
@@ -83,6 +83,9 @@ async function work(lock: Lock, first: Connection): Promise<void> {
     rmSync(RELAY_SOCKET, { force: true });
   }
   lock.release();
+  // After an upgrade no hook may come to start the new executable, and events would wait for one.
+  const isReplaced = ![identity, undefined].includes(executableIdentity());
+  if (isReplaced && !retiring && ![...couriers.values()].every((courier) => courier.isDone())) ensureRelay();
   const patience = () => (existsSync(paths.state) ? FAREWELL_MS : FAREWELL_AFTER_REMOVAL_MS);
   for (const start = Date.now(); server?.isBusy() && Date.now() - start < patience(); ) await Bun.sleep(20);
 }

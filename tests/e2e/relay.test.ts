@@ -150,6 +150,21 @@ test("the relay gives way to a newer binary", async () => {
   expect(await home.relay()).not.toBe(old);
 });
 
+test("a relay whose executable is replaced hands its waiting events to the new one, with no hook's help", async () => {
+  const executable = join(dirname(await binary()), `upgraded-${crypto.randomUUID()}`);
+  copyFileSync(await binary(), executable);
+  const { home, gateway } = await guarded("antigravity", { executable });
+  const old = await home.relay();
+  const mend = gateway.fault(faults.status(503));
+  await home.post("ls");
+  copyFileSync(await binary(), `${executable}.new`);
+  renameSync(`${executable}.new`, executable);
+  await until(() => hasEnded(old));
+  mend();
+  await until(() => gateway.delivered.length > 0);
+  expect(gateway.delivered[0].command).toBe("ls");
+});
+
 test("the relay exits once its state folder is removed, even mid-request, and does not bring it back", async () => {
   const { home, gateway } = await guarded("antigravity");
   const pid = await home.relay();

@@ -45,6 +45,7 @@ function accountVariables({ config, keySource, url, urlSource }: Access): (strin
   const winner = urlSource === "fleet" ? "the fleet's pin wins" : keySource ? "a key is stored" : "there is no key";
   return [
     key && keySource === "stored" && key !== storedKey(config) && "UNBOUND_API_KEY is ignored: the stored key wins.",
+    key && !keySource && "UNBOUND_API_KEY is ignored: it can't stand in for the lost key of a fail-closed gateway.",
     gateway && (!keySource || serviceUrl(gateway).url !== url) && `UNBOUND_GATEWAY_URL is ignored: ${winner}.`,
     keySource && urlSource === "environment" && !!config.gateway_url && `UNBOUND_GATEWAY_URL overrides ${CONFIG}.`,
     env[READ_ONLY_VARIABLE] === "1" && `${READ_ONLY_VARIABLE} is set: all but reads are denied.`,
