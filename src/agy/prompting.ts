@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Action } from "../core/action.ts";
-import { type Ancestor, ancestors } from "../core/ancestors.ts";
+import { type Ancestor, ancestors, directoryOf } from "../core/ancestors.ts";
 import { readSettings, settingsFromFlag } from "./settings.ts";
 import { writesFiles } from "./tools.ts";
 
@@ -23,7 +23,7 @@ export function whyNobodyIsAsked(action: Action, fromCli: boolean): string | und
   // The settings are the terminal program's, and say nothing of the IDE.
   if (!agy && !fromCli) return undefined;
 
-  const { argv = [], cwd = "/" } = agy ?? {};
+  const argv = agy?.argv ?? [];
   const value = (name: string) => flag(argv, name, "value");
   if (/^(?:1|t|true)$/i.test(flag(argv, "dangerously-skip-permissions", "switch") ?? "")) {
     return "agy is running with --dangerously-skip-permissions";
@@ -32,6 +32,7 @@ export function whyNobodyIsAsked(action: Action, fromCli: boolean): string | und
     return "agy is running unattended, in print mode";
   }
 
+  const cwd = (agy && directoryOf(agy)) ?? "/";
   const [root, given] = [value("gemini_dir"), value("settings")];
   const saved = readSettings(root && resolve(cwd, root));
   const session = given ? settingsFromFlag(given, cwd) : {};

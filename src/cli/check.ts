@@ -142,8 +142,8 @@ export const command = defineCommand({
     else if (args.stdin) process.exitCode = await checkLines(check);
     else {
       const verdict = queries.map(check).reduceRight(strictest);
-      await print(args.json ? jsonLine(asJson(verdict)) : asText(verdict));
       process.exitCode = EXIT_CODES[verdict.decision];
+      await print(args.json ? jsonLine(asJson(verdict)) : asText(verdict));
     }
     if (!standard && !args.json && !args.stdin && process.exitCode !== EXIT_CODES.deny) {
       consola.info("A gateway key is stored, so the gateway decides in place of the standard tier. It was not asked.");

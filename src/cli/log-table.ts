@@ -1,4 +1,5 @@
 import { inert } from "../core/text.ts";
+import { ruleHeading } from "../core/verdict.ts";
 import type { Entry } from "../journal/entry.ts";
 import { isDecision, isUnchecked, SHORT_ID_LENGTH } from "../journal/read.ts";
 import { clip, DECISION_STYLES, latency, localTime, pad } from "./format.ts";
@@ -25,7 +26,7 @@ function outcome(entry: Entry): [string, Style] {
 
 function why({ decision, by, rule, reason, audit, cause, detail }: Entry): string {
   // A local rule's reason starts by naming the rule, for the model.
-  const said = audit && !reason ? `would ${audit}` : reason?.replace(`Unbound rule ${rule}: `, "");
+  const said = audit && !reason ? `would ${audit}` : reason?.replace(ruleHeading(rule), "");
   const judged = said || rule ? [(by === "local" || !reason ? rule : undefined) ?? by, said] : [];
   const failed = cause ? [cause, detail] : [];
   const parts = decision === "allow" ? [failed, judged] : [judged, failed];

@@ -7,7 +7,7 @@ export interface Ancestor {
   /** The name that the system knows the program by, which for a script is the script's. */
   name: string;
   argv: string[];
-  cwd?: string;
+  pid: number;
   parent: number;
 }
 
@@ -17,7 +17,7 @@ function fromProc(pid: number): Ancestor {
   return {
     name: stat.slice(stat.indexOf("(") + 1, nameEnd),
     argv: readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1),
-    cwd: attempt(() => readlinkSync(`/proc/${pid}/cwd`)),
+    pid,
     parent: Number(stat.slice(nameEnd + 2).split(" ")[1]),
   };
 }
@@ -29,7 +29,9 @@ function fromPs(pid: number): Ancestor | undefined {
       .stdout.toString()
       .trim();
   const [, parent, name = ""] = /^(\d+)\s+(.*)$/.exec(field("ppid=,comm=")) ?? [];
-  return parent ? { name, argv: field("args=").match(/(?:\{.*\}|\S)+/g) ?? [], parent: Number(parent) } : undefined;
+  return parent
+    ? { name, pid, argv: field("args=").match(/(?:\{.*\}|\S)+/g) ?? [], parent: Number(parent) }
+    : undefined;
 }
 
 /** The processes above this one, nearest first, as far as they can be read. Windows shows none. */
@@ -41,4 +43,9 @@ export function* ancestors(): Generator<Ancestor> {
     yield ancestor;
     pid = ancestor.parent;
   }
+}
+
+/** A process's working directory, where the system tells. */
+export function directoryOf({ pid }: Ancestor): string | undefined {
+  return attempt(() => readlinkSync(`/proc/${pid}/cwd`));
 }

@@ -63,3 +63,8 @@ export function unjudged(decision: Decision, failure: Failure, advice = ""): Ver
   const reason = decision === "allow" ? undefined : `Unbound could not check this: ${failure.detail}. ${advice}`.trim();
   return { decision, by: "hook", reason, failure };
 }
+
+/** How the reason of a local rule's verdict starts. */
+export function ruleHeading(rule: string | undefined): string {
+  return `Unbound rule ${rule}: `;
+}

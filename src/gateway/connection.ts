@@ -3,7 +3,7 @@ import { type Config, isUsableKey, readConfig, storedKey } from "../core/config.
 import { type Marker, readMarker } from "../core/marker.ts";
 import { serviceUrl } from "../core/url.ts";
 import type { Failure } from "../core/verdict.ts";
-import { failureAction, lastGateway } from "./memory.ts";
+import { failureAction, hasMemory, lastGateway } from "./memory.ts";
 import { type Network, networkFor } from "./network.ts";
 
 /** All that it takes to talk to one gateway as one user. */
@@ -49,7 +49,9 @@ export function resolveConnection(): Access {
     ["config", config.gateway_url],
   ];
   const [urlSource, text] = candidates.find(([, candidate]) => candidate) ?? ["built-in", DEFAULT_GATEWAY_URL];
-  const { url = "", problem: urlProblem } = serviceUrl(text ?? "");
+  // The build has checked its own URL, and most users are spared waking the URL parser.
+  const { url = "", problem: urlProblem } =
+    urlSource === "built-in" ? { url: DEFAULT_GATEWAY_URL } : serviceUrl(text ?? "");
   const access: Access = {
     url,
     urlSource,
@@ -61,7 +63,8 @@ export function resolveConnection(): Access {
 
   if (!key) {
     if (configProblem) return failing("bad-config", configProblem);
-    const expected = urlSource === "fleet" || last !== undefined || failureAction(url).get() === "block";
+    const expected =
+      urlSource === "fleet" || last !== undefined || (hasMemory() && failureAction(url).get() === "block");
     return expected ? failing("no-key", "the API key is missing") : access;
   }
   if (urlProblem) return failing("bad-config", `the gateway URL (from the ${urlSource}) ${urlProblem}`);

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import * as v from "valibot";
 import { digest } from "../core/digest.ts";
 import { attempt } from "../core/errors.ts";
@@ -33,6 +33,11 @@ export function fact<S extends v.GenericSchema>(file: string, schema: S): Fact<v
     },
     clear: () => attempt(() => rmSync(file) ?? true) ?? false,
   };
+}
+
+/** Whether anything is remembered at all, which is quicker to learn than any one fact. */
+export function hasMemory(): boolean {
+  return existsSync(statePath("gateway"));
 }
 
 /** A file among those bound to a gateway's URL. */

@@ -1,7 +1,7 @@
 import type { Call } from "../core/action.ts";
 import { attempt } from "../core/errors.ts";
 import { appendPrivate } from "../core/files.ts";
-import type { Verdict } from "../core/verdict.ts";
+import { ruleHeading, type Verdict } from "../core/verdict.ts";
 import { type Access, hasGateway } from "../gateway/connection.ts";
 import { knownProtocol } from "../gateway/memory.ts";
 import type { Entry } from "../journal/entry.ts";
@@ -23,6 +23,8 @@ export interface Outcome {
 
 function entryOf({ event, conversation, call, verdict }: Outcome): Entry {
   const field = (text?: string) => text && scrubText(text, MAX_FIELD);
+  // A rule's id can end like a secret's name, as in `self.read-key:`, so redaction starts after it.
+  const heading = verdict.reason?.startsWith(ruleHeading(verdict.rule)) ? ruleHeading(verdict.rule) : "";
   return {
     v: 1,
     time: new Date().toISOString(),
@@ -34,13 +36,13 @@ function entryOf({ event, conversation, call, verdict }: Outcome): Entry {
     subject: call ? subjectOf(call.action, MAX_SUBJECT) : "",
     decision: verdict.decision,
     by: verdict.by,
-    reason: field(verdict.reason),
+    reason: verdict.reason && heading + scrubText(verdict.reason.slice(heading.length), MAX_FIELD),
     rule: verdict.rule,
     audit: verdict.audit,
     trace: field(verdict.trace),
     cause: verdict.failure?.cause,
     detail: field(verdict.failure?.detail),
-    latency_ms: Math.round(performance.now() * 10) / 10,
+    latency_ms: Math.round(Bun.nanoseconds() / 100_000) / 10,
   };
 }
 

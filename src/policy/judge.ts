@@ -1,6 +1,6 @@
 import type { Action } from "../core/action.ts";
 import { shorten } from "../core/text.ts";
-import { type Decision, isStricter, type Verdict } from "../core/verdict.ts";
+import { type Decision, isStricter, ruleHeading, type Verdict } from "../core/verdict.ts";
 import type { CustomRules } from "./custom.ts";
 import type { PolicyFile } from "./files/load.ts";
 import type { CustomRule } from "./files/schema.ts";
@@ -26,10 +26,7 @@ export function customId(rule: CustomRule, { owner, document }: PolicyFile): str
 
 /** A local verdict, worded for the model. */
 export function verdictOf(decision: Decision, rule: Omit<Rule, "decision">, source: string, text: string): Verdict {
-  const told = [
-    `Unbound rule ${rule.id}: ${rule.reason}`,
-    rule.instead && `Instead: ${rule.instead.replace(/\.$/, "")}.`,
-  ];
+  const told = [ruleHeading(rule.id) + rule.reason, rule.instead && `Instead: ${rule.instead.replace(/\.$/, "")}.`];
   const reason = decision === "allow" ? undefined : shorten(told.filter(Boolean).join(" "), MAX_REASON);
   return { decision, by: "local", reason, rule: rule.id, source, match: shorten(text, MAX_MATCH) };
 }

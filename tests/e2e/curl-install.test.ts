@@ -69,11 +69,7 @@ describe.skipIf(lacks("curl", "bash"))("curl | bash", () => {
     expect(kept()).toEqual(before);
     expect(home.journal().filter((entry) => JSON.stringify(entry).includes("forbidden"))).toHaveLength(outcomes.length);
     mend();
-    // The old relay retires, and it takes a later hook to start the new one.
-    await until(async () => {
-      await fireOne();
-      return gateway.delivered.some(({ command }) => command === "echo spooled");
-    }, 45_000);
+    await until(() => gateway.delivered.some(({ command }) => command === "echo spooled"), 45_000);
   });
 
   test.skipIf(!canPretend)("--mdm guards every user, with no HOME (needs root on Linux)", async () => {

@@ -119,3 +119,10 @@ test("the journal is capped in size, oldest first", async () => {
   await until(() => journalFiles(home).length < 32);
   expect([existsSync(files[0]), existsSync(files.at(-1))]).toEqual([false, true]);
 });
+
+test("a rule whose id ends like a secret's name keeps its reason", async () => {
+  const home = await hookedHome();
+  const { reason } = await home.pre("cat ~/.unbound/config.json");
+  expect(reason).toContain("self.read-key: ");
+  expect(home.journal()).toMatchObject([{ reason }]);
+});
