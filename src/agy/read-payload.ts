@@ -1,5 +1,5 @@
 /** The largest payload that is read, in bytes. */
-export const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
+const MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
 
 /** Under the shortest time-out that a hook is registered with. */
 const PATIENCE_MS = 8_000;
@@ -7,7 +7,7 @@ const PATIENCE_MS = 8_000;
 const [QUOTE, BACKSLASH, OPEN_BRACE, CLOSE_BRACE] = [0x22, 0x5c, 0x7b, 0x7d];
 
 /** A function that takes the chunks of a JSON object in turn, and gives its end within the chunk that has it. */
-export function endFinder(): (chunk: Uint8Array) => number | undefined {
+function endFinder(): (chunk: Uint8Array) => number | undefined {
   let depth = 0;
   let inString = false;
   let escaped = false;

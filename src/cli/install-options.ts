@@ -28,7 +28,7 @@ export const INSTALL_OPTIONS = {
 } as const satisfies ArgsDef;
 
 /** A mistake on the command line. */
-export function misuse(problem: string): UserError {
+function misuse(problem: string): UserError {
   return new UserError(problem, "Nothing was changed. See --help.", USAGE);
 }
 

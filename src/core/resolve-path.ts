@@ -1,7 +1,7 @@
 import { posix, win32 } from "node:path";
 
 /** Whether a path starts with a drive letter or names a network share. */
-export function isWindowsPath(path: string): boolean {
+function isWindowsPath(path: string): boolean {
   return /^(?:[A-Za-z]:[\\/]|\\\\)/.test(path);
 }
 

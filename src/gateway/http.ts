@@ -36,7 +36,7 @@ const MAX_BODY_BYTES = 8 * 1024 * 1024;
 const failed = (cause: Cause, detail: string): Outcome => ({ failure: { cause, detail } });
 
 /** The outcome of a request that ran into its deadline. */
-export const TIMED_OUT: Outcome = failed("timeout", "the gateway did not answer in time");
+const TIMED_OUT: Outcome = failed("timeout", "the gateway did not answer in time");
 
 // Only the code is shown: a message can quote a URL, and a proxy's URL can hold a password.
 function explain(error: unknown, viaProxy: boolean): Outcome {

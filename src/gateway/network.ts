@@ -10,7 +10,7 @@ export interface Network {
 }
 
 /** What `install` saves for agy processes that lack the shell's variables. `ca` says that SAVED_CA_FILE is there. */
-export const SavedNetworkSchema = v.object({
+const SavedNetworkSchema = v.object({
   version: v.literal(1),
   proxy: v.optional(v.string()),
   ca: v.optional(v.boolean()),

@@ -10,7 +10,7 @@ import type { Event } from "./events.ts";
 
 // One file for each event, in a folder for each destination. A name sorts by time and says enough to group by.
 
-export const MAX_EVENTS = 50_000;
+const MAX_EVENTS = 50_000;
 const MAX_AGE_MS = 30 * 86_400_000;
 const HOUR_MS = 3_600_000;
 const ABANDONED_MS = HOUR_MS;
@@ -45,7 +45,7 @@ const timeOf = (name: string) => Number.parseInt(name, 10);
 const isEvent = (name: string) => name.endsWith(".json");
 
 /** The folder of one destination's events. */
-export function spoolFolder(destination: string): string {
+function spoolFolder(destination: string): string {
   return join(SPOOL, destination);
 }
 

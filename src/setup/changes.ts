@@ -32,7 +32,7 @@ export function isLink(path: string): boolean {
 }
 
 /** Whether two files hold the same bytes. */
-export function isSameContent(a: string, b: string): boolean {
+function isSameContent(a: string, b: string): boolean {
   const compare = (first: number, second: number, size: number) => {
     for (let at = 0; at < size; at += CHUNK_BYTES) {
       if (!readRange(first, at, CHUNK_BYTES).equals(readRange(second, at, CHUNK_BYTES))) return false;

@@ -61,7 +61,7 @@ describe("splicing", () => {
       expect(withOurHooks(installed, OURS).text).toBe(installed);
       expect(withoutOurHooks(installed)).toBe(text);
     };
-    fc.assert(fc.property(file, holds), { seed: 7, numRuns: 500 });
+    return fc.assert(fc.property(file, holds), { seed: 7, numRuns: 500 });
   });
 
   test.each([2, 4, "\t"])("our group follows an indentation of %j", (indent) => {

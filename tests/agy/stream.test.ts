@@ -24,7 +24,10 @@ test("the answer survives any cutting, line ending and junk between lines", () =
     expect(events.map((event) => event.text).join("")).toBe(lines.map(([delta]) => delta).join(""));
   };
   const size = fc.integer({ min: 1, max: 200 });
-  fc.assert(fc.property(fc.array(fc.tuple(anyText, junk)), size, fc.constantFrom("\n", "\r\n"), property), SEEDED);
+  return fc.assert(
+    fc.property(fc.array(fc.tuple(anyText, junk)), size, fc.constantFrom("\n", "\r\n"), property),
+    SEEDED,
+  );
 });
 
 test("no odd field hides a finished tool step or a result", () => {
@@ -45,7 +48,7 @@ test("no odd field hides a finished tool step or a result", () => {
   };
   const fields = odd("conversation_id", "step_index", "usage", "tool_name", "tool_info", "text_delta");
   const result = odd("status", "response", "error", "denied_actions", "finished_reason");
-  fc.assert(fc.property(fields, tool, parameters, result, property), SEEDED);
+  return fc.assert(fc.property(fields, tool, parameters, result, property), SEEDED);
 });
 
 test("a line over the limit stays JSON, with the start of each long string and all of each short one", () => {
@@ -55,7 +58,7 @@ test("a line over the limit stays JSON, with the start of each long string and a
     const { a, b, c } = JSON.parse(clipped);
     expect([a, b, c]).toEqual([`${long.repeat(400).slice(0, 10)}…`, "short", [a, 1]]);
   };
-  fc.assert(fc.property(anyText.filter(Boolean), fc.integer({ min: 1, max: 999 }), property), SEEDED);
+  return fc.assert(fc.property(anyText.filter(Boolean), fc.integer({ min: 1, max: 999 }), property), SEEDED);
 });
 
 test("a huge tool output does not hide its step, and a line that can't be clipped is owned up to", () => {

@@ -21,7 +21,7 @@ export async function run(rounds = 1) {
   ];
 
   const rows = steps.map(([name]) => [name]);
-  for (const users of [2, 20]) {
+  for (const users of [20, 200]) {
     const device = scratchDevice(...many(users, (n) => `user${n}`));
     for (const cold of [false, true]) {
       const samples = steps.map(() => []);
@@ -39,5 +39,5 @@ export async function run(rounds = 1) {
     }
   }
   console.log(`Warm rounds: ${rounds}; cold: 1. Each time includes entering the device.\n`);
-  printTable(["Command", "2 users", "2 users, cold", "20 users", "20 users, cold"], rows);
+  printTable(["Command", "20 users", "20 users, cold", "200 users", "200 users, cold"], rows);
 }

@@ -16,7 +16,9 @@ test("a folded prompt fits its limit, ends with the whole new prompt and holds n
     expect(folded).toEndWith("the new prompt");
     expect(folded).not.toContain("\0");
   };
-  fc.assert(fc.property(fc.array(fc.tuple(text, text)), fc.integer({ min: 14, max: 6_000 }), property), { seed: 7 });
+  return fc.assert(fc.property(fc.array(fc.tuple(text, text)), fc.integer({ min: 14, max: 6_000 }), property), {
+    seed: 7,
+  });
 });
 
 test("a last turn that is too long alone is shortened, and one that was cut off says so", () => {

@@ -64,7 +64,7 @@ describe("validation", () => {
       { requiredKeys: [] },
     );
     const agrees = (json) => isPlainlyValid(json, (name) => switchNames().includes(name)) === v.is(PolicySchema, json);
-    fc.assert(fc.property(file, agrees), { seed: 1, numRuns: 3000 });
+    return fc.assert(fc.property(file, agrees), { seed: 1, numRuns: 3000 });
   });
 
   test("the JSON Schema is current (run `bun compile/policy-schema.ts`)", async () => {

@@ -4,7 +4,7 @@ import { loadPolicy } from "../../src/policy/policy.ts";
 import { scratchHome } from "../support/home.ts";
 
 export const HOME = "/home/dev";
-export const WORKSPACE = "/home/dev/work/app";
+const WORKSPACE = "/home/dev/work/app";
 
 const place = { tool: "run_command", args: {}, cwd: WORKSPACE, workspaces: [WORKSPACE] };
 

@@ -26,7 +26,7 @@ function actionsOf(group) {
 }
 
 /** The groups in one hooks.json. One bad group, a comment or a byte-order mark drops them all, in silence. */
-export function loadHooksFile(source) {
+function loadHooksFile(source) {
   try {
     const json = JSON.parse(readFileSync(source, "utf8"));
     demand(isObject(json));

@@ -33,7 +33,7 @@ export function machine(home, tools = {}) {
 }
 
 /** An executable that keeps what it was given beside the home, and installs or clears itself as the real one would. */
-export const recorder = (target) => `#!/bin/sh
+const recorder = (target) => `#!/bin/sh
 [ "$1" != --version ] || exit \${VERSION_EXIT:-0}
 printf '%s\\n' ${target} "$@" >"$HOME/../argv"
 printf %s "$UNBOUND_API_KEY" >"$HOME/../variable"
