@@ -18,8 +18,9 @@ export interface Request {
 export interface Reply {
   failure?: undefined;
   status: number;
-  /** Empty if the body broke off. */
   text: string;
+  /** Whether the body ended early. `text` is then empty. */
+  brokeOff?: boolean;
   /** Whether `text` is only the start of a body over the limit. */
   cut?: boolean;
   /** The wait that a Retry-After header asks for, in milliseconds. */
@@ -97,7 +98,7 @@ export const send: Transport = async (connection, request) => {
       timeout: false,
       signal: controller.signal,
     });
-    const content = await readBody(response).catch(() => ({ text: "" }));
+    const content = await readBody(response).catch(() => ({ text: "", brokeOff: true }));
     if (controller.signal.aborted) return TIMED_OUT;
     return { status: response.status, ...content, retryAfter: waitAskedBy(response) };
   } catch (error) {

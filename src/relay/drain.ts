@@ -21,8 +21,8 @@ const LONGEST_RETRY_AFTER_MS = 3_600_000;
 const GATEWAY_STATUSES: readonly number[] = [401, 408, 429, 502, 503, 504];
 const SUSPECTS_BEFORE_GIVING_UP = 3;
 
-/** A firewall or a maintenance page can say 200 to anything. */
-const A_PAGE: Failure = { cause: "bad-answer", detail: "a web page answered in the gateway's place" };
+/** A firewall or a maintenance page can say 200 to anything, and a gateway can die after its headers. */
+const NO_RECEIPT: Failure = { cause: "bad-answer", detail: "the answer was a web page, or broke off" };
 
 type Deferred = Map<string, { until: number; tries: number }>;
 
@@ -67,7 +67,7 @@ async function deliver(
   if (outcome.failure) return { failure: outcome.failure, suspect: false };
   const { status } = outcome;
   if (isSuccess(status)) {
-    if (outcome.text.trimStart().startsWith("<")) return { failure: A_PAGE, suspect: false };
+    if (outcome.brokeOff || outcome.text.trimStart().startsWith("<")) return { failure: NO_RECEIPT, suspect: false };
     remove(items);
     return void settled?.("delivered");
   }

@@ -43,7 +43,7 @@ describe.each(PROTOCOLS)("events for %s", (protocol) => {
   test("outlast every kind of outage, with backing off", async () => {
     const outages = [faults.status(503), faults.status(500), faults.status(401), faults.reset, faults.redirect("/")];
     await Promise.all(
-      [...outages, faults.html].map(async (outage) => {
+      [...outages, faults.html, faults.halfBody].map(async (outage) => {
         const { home, gateway } = await guarded(protocol);
         const mend = gateway.fault(outage);
         await turn(home, "one", "two", "three");
