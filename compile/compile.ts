@@ -12,11 +12,16 @@ export interface CompileOptions {
   entrypoint?: string;
 }
 
-function baked(flag: string, text: string | undefined): string {
-  if (text === undefined) return "undefined";
+/** A flag's URL in its one spelling, if the flag was given. */
+export function checkedUrl(flag: string, text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
   const { url, problem } = serviceUrl(text);
   if (problem) throw new UserError(`${flag} ${problem}.`);
-  return JSON.stringify(url);
+  return url;
+}
+
+function baked(flag: string, text: string | undefined): string {
+  return JSON.stringify(checkedUrl(flag, text)) ?? "undefined";
 }
 
 /**

@@ -4,8 +4,7 @@ import { parseArgs } from "node:util";
 import { packageManager } from "../package.json";
 import { VERSION } from "../src/core/build.ts";
 import { messageOf, UserError } from "../src/core/errors.ts";
-import { serviceUrl } from "../src/core/url.ts";
-import { compile, compilesAheadOfTime } from "./compile.ts";
+import { checkedUrl, compile, compilesAheadOfTime } from "./compile.ts";
 import { writeRelease } from "./release-folder.ts";
 import { runtimeFor } from "./runtime.ts";
 import { assetName, executableName, TARGETS, type Target } from "./targets.ts";
@@ -17,13 +16,6 @@ function chosenTargets(names: string[] | undefined): readonly Target[] {
   const unknown = names?.find((name) => !TARGETS.some((target) => target === name));
   if (unknown !== undefined) throw new UserError(`There is no target "${unknown}".\n${USAGE}`);
   return TARGETS.filter((target) => names?.includes(target) ?? true);
-}
-
-function checkedUrl(flag: string, text: string | undefined): string | undefined {
-  if (text === undefined) return undefined;
-  const { url, problem } = serviceUrl(text);
-  if (problem) throw new UserError(`${flag} ${problem}.`);
-  return url;
 }
 
 async function pack(target: Target, urls: { gatewayUrl?: string; backendUrl?: string }): Promise<Uint8Array> {

@@ -14,11 +14,11 @@ import { policyFiles, projectRoot } from "../policy/files/load.ts";
 import { listRules } from "../policy/listing.ts";
 import { loadPolicy, type Policy, type PolicyOptions } from "../policy/policy.ts";
 import type { OptionValues } from "./arguments.ts";
-import { consola, jsonLine, paint, print, type Style } from "./output.ts";
+import { DECISION_STYLES } from "./format.ts";
+import { consola, jsonLine, paint, print } from "./output.ts";
 
 /** 1 and 2 stay for failures and usage, so that a script can't take either for a verdict. */
 const EXIT_CODES: Record<Decision, number> = { allow: 0, ask: 3, deny: 4 };
-const STYLES: Record<Decision, Style> = { allow: "green", ask: "yellow", deny: "red" };
 
 const Text = v.optional(v.string());
 const QuerySchema = v.pipe(
@@ -62,7 +62,7 @@ function asText({ decision, rule, source, match, reason, audit }: Verdict): stri
   const lines = Object.entries(fields).flatMap(([name, value]) =>
     value ? `  ${name.padEnd(7)}${inert(value)}\n` : [],
   );
-  return `${paint(STYLES[decision], decision)}${audit ? ` (audit mode: would ${audit})` : ""}\n${lines.join("")}`;
+  return `${paint(DECISION_STYLES[decision], decision)}${audit ? ` (audit mode: would ${audit})` : ""}\n${lines.join("")}`;
 }
 
 async function checkLines(check: (query: Query) => Verdict): Promise<number> {
@@ -100,7 +100,7 @@ async function showRules(options: PolicyOptions, json: boolean): Promise<number>
     const group = tier ? `Built in, ${tier} tier` : inert(tilde(source));
     if (!json && group !== heading) await print(`${heading && "\n"}${paint("bold", group)}\n`);
     heading = group;
-    const shown = state === "on" ? paint(STYLES[decision], decision.padEnd(7)) : paint("dim", state.padEnd(7));
+    const shown = state === "on" ? paint(DECISION_STYLES[decision], decision.padEnd(7)) : paint("dim", state.padEnd(7));
     await print(json ? jsonLine(rule) : `  ${shown} ${inert(id).padEnd(width)}  ${inert(about)}\n`);
   }
   const problems = files.flatMap(({ problem }) => problem ?? []);

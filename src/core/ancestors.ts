@@ -1,5 +1,6 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import { attempt } from "./errors.ts";
+import { processStatus } from "./process-status.ts";
 
 const MAX_DEPTH = 32;
 
@@ -11,15 +12,11 @@ export interface Ancestor {
   parent: number;
 }
 
-function fromProc(pid: number): Ancestor {
-  const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-  const nameEnd = stat.lastIndexOf(")");
-  return {
-    name: stat.slice(stat.indexOf("(") + 1, nameEnd),
-    argv: readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1),
-    pid,
-    parent: Number(stat.slice(nameEnd + 2).split(" ")[1]),
-  };
+function fromProc(pid: number): Ancestor | undefined {
+  const status = processStatus(pid);
+  if (!status) return undefined;
+  const argv = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1);
+  return { name: status.name, argv, pid, parent: status.parent };
 }
 
 // ps joins arguments with spaces, so one that holds a space comes back as several. JSON is put together again.

@@ -1,7 +1,8 @@
-import { mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, codeOf } from "./errors.ts";
 import { listFolder } from "./files.ts";
+import { processStatus } from "./process-status.ts";
 
 // A lock is a folder that holds one file, named after its owner. Renaming a folder onto a full one fails, and
 // evicting a dead owner removes that owner's file alone, so two takers can never both win.
@@ -18,8 +19,7 @@ export interface Lock {
 /** Whether a process of this user has that id. A zombie doesn't count: in a container nothing may ever reap it. */
 export function isRunning(pid: number): boolean {
   if (attempt(() => process.kill(pid, 0)) !== true) return false;
-  const stat = process.platform === "linux" ? attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8")) : undefined;
-  return stat?.[stat.lastIndexOf(")") + 2] !== "Z";
+  return process.platform !== "linux" || !processStatus(pid)?.isZombie;
 }
 
 function isLive(lock: string, owner: string): boolean {

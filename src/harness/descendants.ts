@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { attempt } from "../core/errors.ts";
+import { processStatus } from "../core/process-status.ts";
 import { relayStatus } from "../relay/status.ts";
 
 const GRACE_MS = 500;
@@ -14,18 +15,13 @@ interface Row {
 }
 
 function linuxProcesses(mark: string): Row[] {
-  const read = (pid: string, name: string) => attempt(() => readFileSync(`/proc/${pid}/${name}`, "latin1")) ?? "";
-  const status = (pid: string) => {
-    const text = read(pid, "stat");
-    const fields = text.slice(text.lastIndexOf(")") + 2).split(" ");
-    return { state: fields[0], parent: Number(fields[1]), leader: Number(fields[3]), started: Number(fields[19]) };
-  };
-  const ourStart = status("self").started;
-  return readdirSync("/proc").flatMap((pid) => {
-    if (!/^\d/.test(pid)) return [];
-    const { state, parent, leader, started } = status(pid);
-    if (state === "Z" || !(started >= ourStart)) return [];
-    return { pid: Number(pid), parent, leader, marked: read(pid, "environ").includes(mark) };
+  const ourStart = processStatus("self")?.started ?? Infinity;
+  return readdirSync("/proc").flatMap((name) => {
+    const pid = Number(name);
+    const status = pid > 0 && processStatus(pid);
+    if (!status || status.isZombie || status.started < ourStart) return [];
+    const environment = attempt(() => readFileSync(`/proc/${pid}/environ`, "latin1")) ?? "";
+    return { pid, parent: status.parent, leader: status.leader, marked: environment.includes(mark) };
   });
 }
 

@@ -19,7 +19,7 @@ import {
   readHooksFile,
 } from "../agy/hooks-file.ts";
 import { paths, tilde } from "../core/paths.ts";
-import { resolveConnection } from "../gateway/connection.ts";
+import { hasGateway, resolveConnection } from "../gateway/connection.ts";
 import { knownProtocol } from "../gateway/memory.ts";
 
 /** Where a hook is registered, and what it runs. `folder` holds its hooks.json. */
@@ -43,8 +43,8 @@ const canRun = (executable: string): boolean => Bun.which(executable) !== null;
 
 /** Only a gateway that may speak the pretool protocol has a use for prompts and the ends of turns. */
 function hooksNeeded(): readonly HookName[] {
-  const { connection, failure, url } = resolveConnection();
-  return (connection || failure) && knownProtocol(url).get() !== "antigravity" ? ALL_HOOKS : TOOL_HOOKS;
+  const access = resolveConnection();
+  return hasGateway(access) && knownProtocol(access.url).get() !== "antigravity" ? ALL_HOOKS : TOOL_HOOKS;
 }
 
 /** The hook and executable of a handler that is just as `install` writes it. */

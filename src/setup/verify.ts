@@ -6,7 +6,9 @@ import { checkKey, findProtocol, type KeyCheck } from "../gateway/probe.ts";
 import { refusal } from "./changes.ts";
 import type { Say } from "./say.ts";
 
-const PATIENCE_MS = 12_000;
+/** As long as a hook waits for the gateway, so that what is too slow for one is too slow for the other. */
+export const PATIENCE_MS = 12_000;
+
 const NOT_A_GATEWAY: Failure = { cause: "bad-answer", detail: "what answers may not be a gateway" };
 
 /** What a probe showed. `protocol` is null if the gateway serves neither, and absent if it could not tell. */

@@ -4,9 +4,7 @@ import { paths } from "../../core/paths.ts";
 import { type Access, type Connection, resolveConnection } from "../../gateway/connection.ts";
 import { knownProtocol } from "../../gateway/memory.ts";
 import { checkKey, findProtocol, type KeyCheck, type ProtocolCheck } from "../../gateway/probe.ts";
-
-/** As long as a hook waits for the gateway, so that what is too slow for one is too slow for the other. */
-export const PATIENCE_MS = 12_000;
+import { PATIENCE_MS } from "../verify.ts";
 
 /** What a gateway said to the key check, and to a harmless probe on the route that the hooks would take. */
 export interface Probe {

@@ -15,8 +15,9 @@ import { paths, tilde } from "../../core/paths.ts";
 import { counted, shorten } from "../../core/text.ts";
 import { knownProtocol } from "../../gateway/memory.ts";
 import { HOOKS_FOLDER } from "../hooks-plan.ts";
+import { PATIENCE_MS } from "../verify.ts";
 import { type Check, fail, ok, REINSTALL, type Result, warn } from "./check.ts";
-import { type Exam, PATIENCE_MS } from "./exam.ts";
+import type { Exam } from "./exam.ts";
 
 const NAME = tilde(paths.hooksFile);
 
